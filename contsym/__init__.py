@@ -1,0 +1,1 @@
+"""Whole bifurcation diagrams of symmetric problems."""

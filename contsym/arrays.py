@@ -1,0 +1,7 @@
+"""Type names shared by the whole package."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
