@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from contsym.data.sheet import Sheet
 from contsym.data.trimming import trim
 from contsym.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_LINES = 12
 _SAMPLE_CHARACTERS = 400
 _QUOTED = re.compile(r'"[^"]*"')
@@ -28,7 +30,7 @@ def read_delimited(path: Path, decimal: str | None) -> Sheet:
     text = text[len(preamble) :]
     separator = _separator(text, decimal)
     cells, lengths, lines = _split(text, separator)
-    sheet = Sheet.of_cells(cells, decimal, semicolons=separator == ";")
+    sheet = Sheet.of_cells(cells, decimal, doubt_points=separator in ";\t")
     sheet = attrs.evolve(sheet, lines=lines + preamble.count("\n"), line_word="line")
     if preamble:
         sheet = sheet.noting(f"skipped the comments above {sheet.line(0)}")
@@ -39,9 +41,11 @@ def _decode(path: Path) -> str:
     from charset_normalizer import from_bytes
 
     require_within(path.stat().st_size, MAX_TEXT_BYTES, "bytes of text")
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    # Numbers do not read like prose, so the order of preference decides, not the library's score.
+    matches = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
     text = str(match).replace("\r\n", "\n").replace("\r", "\n")
     if not text or text.isspace():
         raise InputError(f"{path} is empty")

@@ -8,14 +8,10 @@ import attrs
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.data.headings import split_header
-from contsym.data.labels import Labels
 from contsym.data.matrix_form import question_numeric_labels
 from contsym.data.messages import counted, with_notes
 from contsym.data.sheet import Sheet
-from contsym.data.sources import as_sheet, load
-from contsym.data.totals import without_total_row
-from contsym.data.weights import split_weights, without_weightless
+from contsym.data.weights import load_records, split_weights, without_weightless
 from contsym.errors import InputError
 
 _UNIFORM = "no probabilities were given, so the source is uniform"
@@ -64,15 +60,11 @@ def read_distortion(
     if isinstance(source, Distortion):
         if weights is None and columns is None:
             return source
-        cells = attrs.evolve(
-            Sheet.of_numbers(source.matrix),
-            names=Labels.of(source.letter_labels),
-            index=Labels.of(source.source_labels),
-            notes=tuple(note for note in source.notes if weights is None or note != _UNIFORM),
-        )
+        notes = tuple(note for note in source.notes if weights is None or note != _UNIFORM)
+        cells = Sheet.labelled(source.matrix, source.source_labels, source.letter_labels, notes)
         weights = source.source if weights is None else weights
     else:
-        cells = without_total_row(split_header(as_sheet(load(source, sheet, decimal)), header))
+        cells = load_records(source, sheet, decimal, header)
     cells, probabilities = split_weights(cells, weights, row_labels, columns)
     cells = question_numeric_labels(cells, header, row_labels if columns is None else False)
     cells, probabilities = without_weightless(cells, probabilities, "source letter")

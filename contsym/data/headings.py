@@ -19,12 +19,11 @@ ROW_LABELS_CHOICE = either_way("row_labels", "if it holds labels", "if it is dat
 def split_header(sheet: Sheet, header: bool | None) -> Sheet:
     if sheet.names is not None:
         return sheet
-    if not (not sheet.literal and _has_header(sheet) if header is None else header):
+    if header is False or (header is None and (sheet.literal or not _has_header(sheet))):
         return sheet
     if sheet.height == 1:
-        raise InputError(
-            f"the data is empty: there are no rows below the header {listed(Labels(sheet.cells[0]))}"
-        )
+        names = listed(Labels(sheet.cells[0]))
+        raise InputError(f"the data is empty: there are no rows below the header {names}")
     if header is None and (sheet.kinds[0] == TEXT).sum() <= (sheet.kinds[0] == NUMBER).sum():
         sheet = sheet.noting(f"took the numbers in {sheet.line(0)} as column labels")
     return attrs.evolve(sheet.rows(slice(1, None)), names=Labels(sheet.cells[0].copy()))
@@ -86,7 +85,7 @@ def _doubt(sheet: Sheet, column: int) -> InputError:
     )
 
 
-def split_row_labels(sheet: Sheet, row_labels: bool | None, reserved: list[int]) -> Sheet:
+def _split_row_labels(sheet: Sheet, row_labels: bool | None, reserved: list[int]) -> Sheet:
     """Unless told to, it takes no column at the source positions `reserved` for labels."""
     if row_labels:
         return _labelled_by(sheet, 0) if sheet.index is None else sheet
@@ -95,14 +94,18 @@ def split_row_labels(sheet: Sheet, row_labels: bool | None, reserved: list[int])
     free = ~np.isin(sheet.positions, reserved)
     texts = sheet.text_columns & free
     if texts[0]:
+        if _starts_with_digits(sheet, 0):
+            sheet = sheet.noting(f"took {sheet.title(0)} as row labels")
         return _labelled_by(sheet, 0)
     if sheet.width > 1:
         for column in (0, sheet.width - 1):
             if free[column] and not texts[column] and _holds_numeric_labels(sheet, column):
                 note = f"took the numbers in {sheet.title(column)} as row labels"
                 return _labelled_by(sheet.noting(note), column)
-    texts &= ~(sheet.kinds == NUMBER).any(axis=0)
-    return _labelled_by(sheet, int(texts.argmax())) if texts.any() else sheet
+    for column in _remark_columns(sheet):
+        if texts[column]:
+            return _labelled_by(sheet.noting(f"took {sheet.title(column)} as row labels"), column)
+    return sheet
 
 
 def _holds_numeric_labels(sheet: Sheet, column: int) -> bool:
@@ -126,18 +129,24 @@ def data_columns(sheet: Sheet, row_labels: bool | None, chosen: list[int] | None
     if chosen is not None:
         texts = sheet.text_columns
         wanted = [int(sheet.positions[column]) for column in chosen if not texts[column]]
-        sheet = split_row_labels(sheet, row_labels, wanted)
+        sheet = _split_row_labels(sheet, row_labels, wanted)
         columns = {position: column for column, position in enumerate(sheet.positions.tolist())}
         return sheet.columns([columns[position] for position in wanted if position in columns])
-    sheet = split_row_labels(sheet, row_labels, [])
-    remarks = np.flatnonzero(sheet.text_columns & ~(sheet.kinds == NUMBER).any(axis=0)).tolist()
+    sheet = _split_row_labels(sheet, row_labels, [])
+    remarks = _remark_columns(sheet)
     if len(remarks) == sheet.width:
         return sheet
-    # Text with digits in it may be numbers in a spelling that is not understood.
-    remarks = [column for column in remarks if not _starts_with_digits(sheet, column)]
-    notes = [f"skipped {sheet.title(column)}, which holds text" for column in remarks]
+    notes = [f"skipped {sheet.title(column)}, which holds no numbers" for column in remarks]
     return sheet.without_columns(remarks).noting(*notes)
 
 
+def _remark_columns(sheet: Sheet) -> list[int]:
+    """Columns that are blank or hold words only."""
+    is_blank = (sheet.kinds == EMPTY).all(axis=0)
+    has_no_number = is_blank | (sheet.text_columns & ~(sheet.kinds == NUMBER).any(axis=0))
+    return [c for c in np.flatnonzero(has_no_number).tolist() if not _starts_with_digits(sheet, c)]
+
+
 def _starts_with_digits(sheet: Sheet, column: int) -> bool:
-    return bool(re.match(r"[^\w]*\d", sheet.text(0, column)))
+    """Such text, "5 cm" for one, may be numbers in a spelling that is not understood."""
+    return all(re.match(r"\W*\d", cell) for cell in Labels(sheet.cells[:, column]))

@@ -1,6 +1,7 @@
 """Sheets with a row per pair (x, y): recognising them and counting them into a table."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -165,6 +166,7 @@ def _categories(sheet: Sheet, column: int) -> tuple[Labels, Array]:
 def _near_duplicates(labels: Sequence[str]) -> list[str]:
     seen: dict[str, str] = {}
     for label in labels:
-        if (other := seen.setdefault(label.casefold().rstrip("."), label)) != label:
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (other := seen.setdefault(plain, label)) != label:
             return [f"kept {listed([other, label])} apart, though they are spelled almost alike"]
     return []

@@ -31,18 +31,24 @@ _TO_PLAIN = {
 }
 
 
-def parse_cells(cells: Array, decimal: str | None, semicolons: bool = False) -> tuple[Array, Array]:
-    """The value of each cell (NaN unless it is a number) and its kind."""
+def parse_cells(
+    cells: Array, decimal: str | None, doubt_points: bool = False
+) -> tuple[Array, Array]:
+    """The value of each cell (NaN unless it is a number) and its kind.
+
+    `doubt_points` is for files that may come from a country where 1.234 is a whole number.
+    """
     flat = cells.ravel()
     values = np.fromiter(map(_plain_number, flat), float, flat.size)
     unread = ~np.isfinite(values)
-    # Files with semicolons mostly come from countries where 1.234 is a whole number.
-    if decimal is None and semicolons and not _has_comma_numeral(flat[unread]):
-        _refuse_thousands_points(flat[~unread])
-    if decimal is None:
-        decimal = _decimal_mark(flat) if _has_comma_numeral(flat[unread]) else "."
+    if decimal is None and _has_comma_numeral(flat[unread]):
+        decimal = _decimal_mark(flat)
+    elif decimal is None:
+        decimal = "."
+        if doubt_points:
+            _refuse_thousands_points(flat[~unread])
     if decimal == ",":
-        unread |= np.fromiter((isinstance(c, str) and "." in c for c in flat), bool, flat.size)
+        unread |= np.fromiter(map(_has_point, flat), bool, flat.size)
 
     kinds = np.full(flat.size, NUMBER, dtype=np.int8)
     others = flat[unread].tolist()
@@ -90,20 +96,24 @@ def _decimal_mark(cells: Array) -> str:
                 return marks[0]
             if marks:
                 doubtful = doubtful or cell
-    if any(isinstance(cell, str) and _has_certain_point(cell) for cell in cells):
+    if any(map(_has_certain_point, cells)):
         return "."
     raise _ambiguous(doubtful)
 
 
-def _has_certain_point(cell: str) -> bool:
-    return "." in cell and is_numeral(cell) and not _GROUPED_OR_DECIMAL.fullmatch(cell)
+def _has_point(cell: Any) -> bool:
+    return isinstance(cell, str) and "." in cell
+
+
+def _has_certain_point(cell: Any) -> bool:
+    return _has_point(cell) and is_numeral(cell) and not _GROUPED_OR_DECIMAL.fullmatch(cell)
 
 
 def _refuse_thousands_points(numerals: Array) -> None:
     if any(map(_has_certain_point, numerals)):
         return
-    pointed = [cell for cell in numerals if "." in cell]
-    if 0 < len(pointed) < len(numerals):
+    pointed = list(filter(_has_point, numerals))
+    if 0 < len(pointed) < len(numerals) and all(map(_GROUPED_OR_DECIMAL.fullmatch, pointed)):
         raise _ambiguous(pointed[0])
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from contsym.arrays import Array
 
 _ID_NAME = re.compile(
-    r"(?i:id|idx|index|rownames?|row[ ._]names?|no\.?|nr\.?|#|unnamed: 0|.+[ ._]id|id[ ._].+)"
+    r"(?i:id|idx|index|rownames?|row[ ._]names?|no\.|nr\.?|#|unnamed: 0|.+[ ._]id|id[ ._].+)"
     r"|.*[a-z]I[Dd]"
 )
-_NUMBERING_NAME = re.compile(r"(?i).*(id|num|number|no\.?|nr\.?|index)|row|obs|case|trial|sample")
+_NUMBERING_NAME = re.compile(r"(?i).*(id|num|number|index)|(.+[ _])?no|row|obs|case|trial|sample")
 _TOTAL_NAME = re.compile(r"(?i)((grand|row|col|column)[ _.]?)?(totals?|sums?)[:.]?|all|margin|σ")
 
 # Shorter runs turn up by chance in small tables of counts.
@@ -38,11 +38,13 @@ def is_running_number(values: Array) -> bool:
     return bool((np.diff(ordered) == 1).all())
 
 
-def is_identifier(name: str | None, values: Array) -> bool:
-    """Whether a column's header, if there is one, and its values show that it numbers the rows."""
-    if name is None:
-        return False
-    if _ID_NAME.fullmatch(name):
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name))
+
+
+def is_identifier(name: str, values: Array) -> bool:
+    """Whether a column's name in the header and its values show that it numbers the rows."""
+    if is_id_name(name):
         return len(np.unique(values, equal_nan=False)) == len(values)
     return bool(not name or _NUMBERING_NAME.fullmatch(name)) and is_running_number(values)
 

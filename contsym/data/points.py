@@ -7,14 +7,11 @@ import attrs
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.data.headings import ROW_LABELS_CHOICE, split_header
-from contsym.data.labels import Labels
+from contsym.data.headings import ROW_LABELS_CHOICE
 from contsym.data.messages import counted, listed, option, with_notes
 from contsym.data.patterns import is_identifier, is_rising, is_running_number, is_whole
 from contsym.data.sheet import Sheet
-from contsym.data.sources import as_sheet, load
-from contsym.data.totals import without_total_row
-from contsym.data.weights import split_weights, without_weightless
+from contsym.data.weights import load_records, split_weights, without_weightless
 from contsym.errors import InputError
 
 _FEWEST_SERIAL_NUMBERS = 8
@@ -61,15 +58,12 @@ def read_points(
     if isinstance(source, Points):
         if weights is None and columns is None:
             return source
-        cells = attrs.evolve(
-            Sheet.of_numbers(source.coordinates),
-            names=Labels.of(source.coordinate_names),
-            index=Labels.of(source.labels),
-            notes=source.notes,
+        cells = Sheet.labelled(
+            source.coordinates, source.labels, source.coordinate_names, source.notes
         )
         weights = source.weights if weights is None else weights
     else:
-        cells = without_total_row(split_header(as_sheet(load(source, sheet, decimal)), header))
+        cells = load_records(source, sheet, decimal, header)
     cells, probabilities = split_weights(cells, weights, row_labels, columns)
     if columns is None and row_labels is not False:
         cells = _without_row_numbers(cells)

@@ -32,14 +32,21 @@ class Sheet:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of_cells(cls, cells: Array, decimal: str | None, semicolons: bool = False) -> "Sheet":
-        return cls._numbered(cells, *parse_cells(cells, decimal, semicolons))
+    def of_cells(cls, cells: Array, decimal: str | None, doubt_points: bool = False) -> "Sheet":
+        return cls._numbered(cells, *parse_cells(cells, decimal, doubt_points))
 
     @classmethod
     def of_numbers(cls, numbers: Array) -> "Sheet":
         values = np.array(numbers, dtype=float, order="C")
         kinds = np.where(np.isfinite(values), np.int8(NUMBER), np.int8(MISSING))
         return attrs.evolve(cls._numbered(values, values, kinds), literal=True)
+
+    @classmethod
+    def labelled(
+        cls, numbers: Array, index: Sequence[str], names: Sequence[str], notes: tuple[str, ...]
+    ) -> "Sheet":
+        sheet = cls.of_numbers(numbers)
+        return attrs.evolve(sheet, index=Labels.of(index), names=Labels.of(names), notes=notes)
 
     @classmethod
     def _numbered(cls, cells: Array, values: Array, kinds: Array) -> "Sheet":
@@ -145,7 +152,7 @@ class Sheet:
         if kind != TEXT:
             return number_fault(text, negative=kind == NUMBER)
         fault = f"holds {quoted(text)}, which is not a number"
-        if column == 0 and self.index is None:
+        if self.positions[column] == 1 and self.index is None:
             return f"{fault}; if the column holds labels, pass {option('row_labels', True)}"
         if row == 0 and self.names is None:
             return f"{fault}; if the row holds labels, pass {option('header', True)}"
@@ -153,6 +160,7 @@ class Sheet:
 
 
 def number_fault(text: str, *, negative: bool) -> str:
-    if "inf" in text.casefold() or text[-1].isdigit() and not negative:
-        return f"is infinite ({text})"
-    return f"is negative ({text})" if negative else f"is NaN or missing ({text})"
+    if negative:
+        return f"is negative ({text})"
+    is_infinite = "inf" in text.casefold() or text[-1].isdigit()
+    return f"is {'infinite' if is_infinite else 'NaN or missing'} ({text})"

@@ -69,7 +69,7 @@ def _load_file(
     except FileNotFoundError as error:
         raise InputError(f"there is no file {path}") from error
     except Exception as error:  # Each format's library has its own errors for a damaged file.
-        raise InputError(f"cannot read {path}: {error or type(error).__name__}") from error
+        raise InputError(f"cannot read {path}: {str(error) or type(error).__name__}") from error
 
 
 def _load_sparse(matrix: Any) -> sparse.csr_array:
@@ -149,4 +149,4 @@ def _of_objects(cells: Array, decimal: str | None) -> Sheet:
             return value
         return "" if value is None else str(value).strip()
 
-    return Sheet.of_cells(np.frompyfunc(as_cell, 1, 1)(cells), decimal)
+    return Sheet.of_cells(np.frompyfunc(as_cell, 1, 1)(cells), decimal, doubt_points=True)

@@ -27,7 +27,7 @@ class Table:
     def mutual_information(self) -> float:
         """I(X;Y) in bits."""
         joint = self.joint
-        entries = joint.data if sparse.issparse(joint) else joint[joint > 0]
+        entries = joint[joint > 0] if isinstance(joint, np.ndarray) else joint.data
         shared = _entropy(joint.sum(axis=0)) + _entropy(joint.sum(axis=1)) - _entropy(entries)
         return max(shared, 0.0)
 

@@ -14,7 +14,7 @@ from contsym.data.labels import Labels
 from contsym.data.long_form import is_long, tally
 from contsym.data.matrix_form import question_numeric_labels
 from contsym.data.messages import require_choice
-from contsym.data.patterns import is_total_name
+from contsym.data.patterns import is_id_name, is_total_name
 from contsym.data.sheet import Sheet, number_fault
 from contsym.data.sources import load
 from contsym.data.table import Table, Variable, build_table
@@ -93,7 +93,8 @@ def _labelled(
 
 
 def _read_matrix(sheet: Sheet, column_name: str = "") -> _Reading:
-    rows = Variable("row", sheet.index_name, sheet.row_labels)
+    name = "" if is_id_name(sheet.index_name) else sheet.index_name
+    rows = Variable("row", name, sheet.row_labels)
     return sheet.numbers(), rows, Variable("column", column_name, sheet.column_labels), sheet.notes
 
 
@@ -107,14 +108,8 @@ def _read_pairs(
         x, y = Variable("row", used.name(0), x_labels), Variable("column", used.name(1), y_labels)
         return counts, x, y, used.notes
     has_total = any(is_total_name(side[end]) for side in (x_labels, y_labels) for end in (0, -1))
-    table = attrs.evolve(
-        Sheet.of_numbers(counts.toarray()),
-        literal=not has_total,
-        names=y_labels,
-        index=x_labels,
-        index_name=used.name(0),
-        notes=used.notes,
-    )
+    table = Sheet.labelled(counts.toarray(), x_labels, y_labels, used.notes)
+    table = attrs.evolve(table, literal=False, index_name=used.name(0))
     return _read_matrix(without_totals(table, totals if has_total else False), used.name(1))
 
 

@@ -34,7 +34,7 @@ def trim(sheet: Sheet, lengths: Array | None = None, *, may_split_decimals: bool
 def _title_rows(sheet: Sheet) -> int:
     kinds = sheet.kinds
     filled = (kinds != EMPTY).sum(axis=1)
-    width = int(np.median(filled[len(filled) // 2 :]))
+    width = np.quantile(filled[len(filled) // 2 :], 0.75, method="higher")
     for row in range(min(sheet.height - 1, _MOST_CAPTION_ROWS)):
         first, first_below = (int((kinds[at] != EMPTY).argmax()) for at in (row, -1))
         if kinds[row, first] != TEXT:
@@ -45,8 +45,9 @@ def _title_rows(sheet: Sheet) -> int:
             is_title = width > 1 or has_header_below
         else:
             # Names of column groups, or a title that holds the separator.
-            is_title = (has_header_below or is_set_apart) and filled[row] < width - 1
-            is_title |= has_header_below and is_set_apart
+            is_short = filled[row] < width - 1
+            has_gaps = is_short or (filled[row] < width and first == first_below)
+            is_title = (has_gaps or is_set_apart) if has_header_below else is_short and is_set_apart
         if not is_title:
             return row
     return min(sheet.height - 1, _MOST_CAPTION_ROWS)

@@ -1,4 +1,4 @@
-"""Weights into probabilities, for records that have a row each."""
+"""Records that have a row and a weight each."""
 
 import os
 import re
@@ -9,10 +9,12 @@ import attrs
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.data.headings import data_columns
+from contsym.data.headings import data_columns, split_header
 from contsym.data.messages import counted, listed, option
 from contsym.data.plain import read_array
 from contsym.data.sheet import Sheet
+from contsym.data.sources import as_sheet, load
+from contsym.data.totals import without_total_row
 from contsym.errors import InputError
 
 _WEIGHT_NAME = re.compile(r"(?i)p|prob|probability|prior|w|weights?|counts?|freq|frequency")
@@ -25,6 +27,10 @@ def normalised(weights: Array, what: str) -> Array:
     # Scaling by a power of two is exact, and keeps the sum from overflowing.
     scaled = np.ldexp(weights, -np.frexp(weights.max())[1])
     return scaled / scaled.sum()
+
+
+def load_records(source: Any, key: str | None, decimal: str | None, header: bool | None) -> Sheet:
+    return without_total_row(split_header(as_sheet(load(source, key, decimal)), header))
 
 
 def split_weights(
