@@ -25,7 +25,8 @@ def read_worksheet(
     names = workbook.sheet_names
 
     def rows_of(name: str) -> list[list[Any]]:
-        return workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        worksheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        return worksheet.to_python(skip_empty_area=False)
 
     if wanted is not None or len(names) == 1:
         return rows_of(names[0] if wanted is None else named_part(names, wanted)), ()
