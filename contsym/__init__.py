@@ -1,1 +1,8 @@
-"""Whole bifurcation diagrams of symmetric problems."""
+"""Whole bifurcation diagrams of symmetric problems.
+
+The public names are listed in `__init__.pyi` and load on first use, so the command starts quickly.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Annealing, comparison, classification and plugin checks."""

@@ -1,0 +1,1 @@
+"""Follow one branch of solutions. Nothing here knows a problem or a group."""

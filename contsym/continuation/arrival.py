@@ -1,0 +1,40 @@
+"""Bring a branch in to the point where it gains symmetry.
+
+The chart is singular there. So the branch closes in geometrically, which shows any event on the
+way, and the point itself is located on the more symmetric chart, where it is regular.
+"""
+
+import numpy as np
+
+from contsym.continuation.chart import DEGENERATE_RADIUS, RESOLVED, Chart, Point
+from contsym.continuation.locator import locate_near
+
+
+def approach(chart: Chart, point: Point) -> tuple[float, Point | None]:
+    """The longest step that stops short of a gain of symmetry, and that point once it is near."""
+    gaps = chart.gaps(point.y)
+    if not len(gaps):
+        return np.inf, None
+    rates = chart.gaps(point.tangent)
+    closing = -np.einsum("ij,ij->i", gaps, rates)
+    speeds, sizes = np.einsum("ij,ij->i", rates, rates), np.einsum("ij,ij->i", gaps, gaps)
+    # A gap that points along its own rate of change is about to close.
+    head_on = np.flatnonzero((closing > 0) & (closing * closing > 0.8 * speeds * sizes))
+    if not len(head_on):
+        return np.inf, None
+    distances = closing[head_on] / speeds[head_on]
+    distance, weakest = float(distances.min()), point.weakest
+    unresolved = weakest < RESOLVED and distance < 10 * DEGENERATE_RADIUS
+    if distance < 0.7 * chart.resolution or unresolved:
+        y = point.y + distance * point.tangent
+        host, guess = chart.merged(y, head_on[distances < 1.5 * distance])
+        event = locate_near(host, guess, 3 * max(distance, 1e-4))
+        if event is not None and any(event.crossings[1:]):
+            event.joined = True
+            y[-1] = event.beta
+            return distance, Point(y, (y - point.y) / distance, event=event)
+    shrink = max(0.04, min(0.5, (0.1 * RESOLVED / (weakest + 1e-300)) ** (1 / 3)))
+    left = max(shrink * distance, min(0.5 * chart.resolution, 0.5 * distance))
+    # The estimate is first order, so keep a margin that grows with the distance.
+    left = max(left, min(0.5 * distance, 0.5 * distance * distance))
+    return max(distance - left, 0.02 * chart.resolution), None

@@ -1,0 +1,90 @@
+"""Newton's method within a hyperplane."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from contsym.arrays import Array
+from contsym.continuation.chart import Chart, Point, count_unstable, norm
+from contsym.continuation.linearization import Linearization
+from contsym.continuation.spectrum import eigenvalues
+
+# The size of the last update, which is applied: the error left is about its square.
+LOOSE = 1e-5
+TIGHT = 1e-9
+
+
+def correct(
+    chart: Chart,
+    guess: Array,
+    direction: Array | None = None,
+    *,
+    tolerance: float = TIGHT,
+    near: Point | None = None,
+    trust: float | None = None,
+    patience: int = 40,
+    spectrum: bool = True,
+    damping: Callable[[Array, Array], float] | None = None,
+) -> Point | None:
+    """The solution on the hyperplane through `guess` across `direction` (by default, fixed β).
+
+    Gives None unless the iteration contracts from the start, which keeps it on the nearest
+    branch. With `trust` it may wander instead, for `patience` updates no longer than that, each multiplied
+    by `damping(y, update)`. `near` lends its warm starts.
+    """
+    scale = chart.scale(guess)
+    if direction is None:
+        normal = np.zeros(len(guess))
+        normal[-1] = 1.0
+    else:
+        normal = direction / (scale * scale)
+    y, previous = guess, np.inf
+    tangent = direction
+    for iteration in range(10 if trust is None else patience):
+        linear = chart.linearize(y)
+        update, tangent = linear.solve(normal, scale, tangent)
+        if direction is None:
+            update[-1] = 0.0
+        size = norm(update / scale)
+        stuck = not size < 0.5 * previous
+        if stuck or size > tolerance:
+            # Next to a singular point the update is round-off divided by a tiny eigenvalue.
+            if norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15):
+                if not np.isfinite(size):
+                    tangent = normal * scale * scale
+                return _finish(linear, y, tangent, scale, near, spectrum)
+            if not np.isfinite(size) or (trust is None and stuck and iteration):
+                return None
+        if trust is not None:
+            factor = damping(y, update) if damping and size > tolerance else 1.0
+            update = update * (factor * min(1.0, trust / (abs(factor) * size + 1e-300)))
+        y, previous = y + update, size
+        if size <= tolerance:
+            point = _finish(linear, y, tangent, scale, near, spectrum)
+            # The test values belong to the iterate before the last update.
+            if size <= TIGHT or size < 1e-2 * point.weakest:
+                return point
+            tolerance = max(TIGHT, 1e-3 * point.weakest)
+        elif trust is not None:
+            scale = chart.scale(y)
+    return None
+
+
+def _finish(
+    linear: Linearization,
+    y: Array,
+    tangent: Array,
+    scale: Array,
+    near: Point | None,
+    spectrum: bool,
+) -> Point:
+    point = Point(y, tangent / norm(tangent / scale), limits=linear.limits)
+    point.memo["profile"] = linear.profile
+    if spectrum:
+        parts = linear.parts()
+        warm = (near and near.memo.get("eigenvectors")) or [None] * len(parts)
+        pairs = [eigenvalues(part, vectors) for part, vectors in zip(parts, warm)]
+        point.tests = tuple(values for values, _ in pairs)
+        point.counts = count_unstable(point.tests)
+        point.memo["eigenvectors"] = [vectors for _, vectors in pairs]
+    return point

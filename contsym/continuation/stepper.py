@@ -1,0 +1,153 @@
+"""Pseudo-arclength continuation: the one stepper."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from contsym.continuation.arrival import approach
+from contsym.continuation.chart import NOISE, Chart, Event, Point, StepTooLong, norm
+from contsym.continuation.corrector import LOOSE, correct
+from contsym.continuation.locator import find_root, locate_events
+from contsym.continuation.segment import Segment
+
+FIRST_STEP = 0.04
+_LONGEST_STEP = 1.5
+_SHORTEST_STEP = 1e-10
+_MOST_STEPS = 5000
+_LEAST_COSINE = 0.85
+# How far the corrector may move a prediction, relative to the step and outright.
+_RELATIVE_DRIFT, _ABSOLUTE_DRIFT = 0.08, 0.025
+_PROFILE_CHANGE = 0.35
+
+
+def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[Point]:
+    """The points of a branch after `start`, events among them. The last always has an event.
+
+    Failure is a value: a branch that cannot go on ends in an event of kind "stall".
+    """
+    behind: Segment | None = None
+    point, step = start, FIRST_STEP
+    if (start.beta >= bounds[1] and start.tangent[-1] > 0) or (
+        start.beta <= bounds[0] and start.tangent[-1] < 0
+    ):
+        yield _ended(start, Event("end", chart, start.y))
+        return
+    reason = f"no end after {_MOST_STEPS} steps"
+    for _ in range(_MOST_STEPS):
+        reach, arrival = approach(chart, point)
+        if arrival is None and (corner := chart.at_infinity(point)):
+            arrival = Point(np.append(point.y[:-1], corner.beta), point.tangent, event=corner)
+        if arrival is not None:
+            yield arrival
+            return
+        if point.tangent[-1]:
+            to_bound = (bounds[int(point.tangent[-1] > 0)] - point.beta) / point.tangent[-1]
+            reach = min(reach, 1.1 * to_bound + 1e-3)
+        step = min(step, reach, _LONGEST_STEP)
+        while step >= _SHORTEST_STEP:
+            try:
+                segment, strain = _advance(chart, point, behind, step)
+                found, finished = _resolve(segment, bounds)
+                break
+            except StepTooLong:
+                step *= 0.4
+        else:
+            reason = "the step size fell to nothing"
+            break
+        yield from found
+        if finished:
+            return
+        behind, point = segment, segment.end
+        step *= min(3.0, 0.8 * (strain + 1e-9) ** (-1 / 3))
+    yield _ended(point, Event("stall", chart, point.y, note=reason))
+
+
+def _ended(point: Point, event: Event) -> Point:
+    return Point(point.y, point.tangent, point.tests, point.counts, point.limits, event)
+
+
+def _advance(
+    chart: Chart, point: Point, behind: Segment | None, step: float
+) -> tuple[Segment, float]:
+    """One step, and how near it came to being too long (at 1)."""
+    guess, direction = point.y + step * point.tangent, point.tangent
+    if behind is not None and step < 4 * behind.length:
+        s = 1 + step / chart.length(point.y, behind.slope(1.0))
+        curved = behind.at(s)
+        if chart.length(point.y, curved - guess) < 0.5 * step:
+            guess, direction = curved, behind.slope(s)
+    end = correct(chart, guess, direction, tolerance=min(LOOSE, 1e-2 * step), near=point)
+    if end is None:
+        raise StepTooLong
+    segment = Segment(chart, point, end)
+    before, after = point.tangent / segment.scale, end.tangent / segment.scale
+    cosine = before @ after / (norm(before) * norm(after))
+    drift = norm((end.y - guess) / segment.scale)
+    strain = max(
+        drift / min(_RELATIVE_DRIFT * step + 1e-9, _ABSOLUTE_DRIFT),
+        max((1 - cosine) / (1 - _LEAST_COSINE), 0) ** 1.5,
+    )
+    if point.memo.get("profile") is not None:
+        change = abs(end.memo["profile"] - point.memo["profile"]).max()
+        strain = max(strain, (change / _PROFILE_CHANGE) ** 3)
+    if behind is not None and step > 1e-6:
+        strain = max(strain, _dip(behind, segment) ** 1.5)
+    if not strain <= 1:
+        raise StepTooLong
+    return segment, float(strain)
+
+
+def _dip(behind: Segment, segment: Segment) -> float:
+    """How near (at 1) a watched value comes to crossing zero twice within the step.
+
+    A parabola through its last three values decides, with a safety factor of two.
+    """
+    points = behind.start, segment.start, segment.end
+    watched = []
+    for part, count in enumerate(segment.start.counts):
+        rows = [point.tests[part] for point in points]
+        known = min(map(len, rows))
+        watched += [[row[k] for row in rows] for k in (count - 1, count) if 0 <= k < known]
+    if len(segment.start.limits):
+        nearest = np.argsort(segment.start.limits)[:4]
+        watched += np.array([point.limits[nearest] for point in points]).T.tolist()
+    ratio = segment.length / behind.length
+    worst = 0.0
+    for old, now, new in watched:
+        if now * new > 0 and NOISE < min(abs(now), abs(new)) < np.inf:
+            bend = (new - now - ratio * (now - old)) * ratio / (1 + ratio)
+            if bend * now > 0:
+                worst = max(worst, 2 * abs(bend) / (abs(now) ** 0.5 + abs(new) ** 0.5) ** 2)
+    return worst
+
+
+def _resolve(segment: Segment, bounds: tuple[float, float]) -> tuple[list[Point], bool]:
+    """The events and the last point of a step, cut where it leaves the chart or the bounds."""
+    chart, start, end = segment.chart, segment.start, segment.end
+    last: Event | None = None
+    if len(end.limits) and end.limits.min() < -NOISE:
+        crossed = end.limits < -NOISE
+        end = find_root(segment, lambda point: float(point.limits[crossed].min()))
+        if end.limits.min() < -1e-9:
+            raise StepTooLong
+        last = chart.at_limit(end)
+        segment = Segment(chart, start, end)
+    events = locate_events(segment) if segment.length else []
+    path = [start, *events, end]
+    for k, point in enumerate(path[1:], 1):
+        if not bounds[0] <= point.beta <= bounds[1]:
+            bound = min(max(point.beta, bounds[0]), bounds[1])
+            if point.event is None and last is not None and abs(bound - point.beta) < 1e-12:
+                break
+            crossing = Segment(chart, path[k - 1], point).solve_at_beta(bound)
+            if crossing is None:
+                raise StepTooLong
+            path, last = [*path[:k], crossing], Event("end", chart, crossing.y)
+            break
+    if extra := chart.accept(path):
+        inner = sorted(path[1:-1] + extra, key=lambda point: segment.position_of(point.y))
+        path = [start, *inner, path[-1]]
+        for previous, point in zip(path, inner):
+            point.counts = previous.counts if point in extra else point.counts
+    path[-1].event = last
+    return path[1:], last is not None

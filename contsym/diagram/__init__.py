@@ -1,0 +1,1 @@
+"""The graph of branches, its queries and its file."""

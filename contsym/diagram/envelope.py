@@ -1,0 +1,234 @@
+"""The best known solution along β, and the transitions at which it changes."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Any
+
+import numpy as np
+from attrs import define, frozen
+
+from contsym.arrays import Array
+from contsym.diagram.atlas import OPEN_ENDS, Atlas
+from contsym.diagram.curve import Curve
+from contsym.problems.base import Energies
+
+# Values of F, and of D, that differ by less than this (relatively) are equal.
+_TIE, _SLOPE_TIE = 2e-14, 1e-7
+
+
+class Run:
+    """A stretch of curve of index 0, along which β rises. `order` lists its stations that way."""
+
+    def __init__(self, curve: Curve, first: int, last: int) -> None:
+        self.curve = curve
+        rising = curve.betas[last] > curve.betas[first]
+        self.order = list(range(first, last + 1))[:: 1 if rising else -1]
+        self.betas = curve.betas[self.order]
+        self.F, _, self.D = np.array([curve.energies(k) for k in self.order]).T
+        self.low, self.high = float(self.betas[0]), float(self.betas[-1])
+        self.nodes = [curve.stations[k].node for k in self.order]
+        self._exact: dict[float, Energies] = {}
+
+    def estimate(self, betas: Array) -> tuple[Array, Array]:
+        """F by cubic interpolation (−inf outside the run), and a bound on its error."""
+        k = (np.searchsorted(self.betas, betas) - 1).clip(0, len(self.betas) - 2)
+        width = self.betas[k + 1] - self.betas[k]
+        s = (betas - self.betas[k]) / width
+        rise = self.F[k + 1] - self.F[k]
+        bend = (1 - s) * (self.D[k] * width - rise) - s * (self.D[k + 1] * width - rise)
+        value = self.F[k] + s * rise + s * (1 - s) * bend
+        error = abs(s * (1 - s) * width * (self.D[k + 1] - self.D[k]))
+        return np.where((self.low <= betas) & (betas <= self.high), value, -np.inf), 0.3 * error
+
+    def segment_at(self, beta: float) -> int:
+        k = min(max(int(np.searchsorted(self.betas, beta)) - 1, 0), len(self.betas) - 2)
+        return min(self.order[k : k + 2])
+
+    def solve(self, beta: float) -> Array:
+        return self.curve.solve(self.segment_at(beta), beta)
+
+    def energies(self, beta: float) -> Energies:
+        if beta not in self._exact:
+            known = np.flatnonzero(self.betas == beta)
+            self._exact[beta] = (
+                self.curve.energies(self.order[known[0]])
+                if len(known)
+                else self.curve.chart.energies(self.solve(beta))
+            )
+        return self._exact[beta]
+
+
+@define(eq=False)
+class Piece:
+    """An interval of β on which one run is the best known."""
+
+    run: Run
+    low: float
+    high: float
+
+
+@frozen
+class Transition:
+    """A change of the optimum: `order` 1 is a jump, 2 is continuous.
+
+    `before` and `after` are isotropies. `jump` is the step in D. For a jump, `hysteresis` is the
+    β interval on which both solutions are local maxima; an end that was not traced is None.
+    """
+
+    beta: float
+    order: int
+    before: Any
+    after: Any
+    jump: float = 0.0
+    hysteresis: tuple[float | None, float | None] | None = None
+
+
+def stable_runs(curve: Curve) -> list[Run]:
+    steps = np.diff(curve.betas)
+    moving = abs(steps) > 1e-13 * abs(curve.betas[1:])
+
+    def heading(k: int) -> float:
+        return float(np.sign(steps[k]) * moving[k]) if curve.index(k) == 0 else 0.0
+
+    groups = (list(ks) for direction, ks in groupby(range(len(steps)), heading) if direction)
+    return [Run(curve, ks[0], ks[-1] + 1) for ks in groups]
+
+
+class Envelope:
+    """The upper envelope of F over the stable runs. Interpolation shortlists, solving decides."""
+
+    def __init__(self, atlas: Atlas, runs: list[Run]) -> None:
+        self.atlas, self.runs = atlas, runs
+
+    def bounds(self, betas: Array) -> tuple[Array, Array]:
+        """Lower and upper estimates of the best known F."""
+        low, high = np.full((2, len(betas)), -np.inf)
+        for run in self.runs:
+            if run.low <= betas.max() and betas.min() <= run.high:
+                value, error = run.estimate(betas)
+                low, high = np.maximum(low, value - error), np.maximum(high, value + error)
+        return low, high
+
+    def run_at(self, beta: float) -> Run | None:
+        k = bisect_right(self._starts, beta) - 1
+        return self.pieces[k].run if k >= 0 and beta <= self.pieces[k].high else None
+
+    @cached_property
+    def _starts(self) -> list[float]:
+        return [piece.low for piece in self.pieces]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        if not self.runs:
+            return []
+        grid = np.unique(np.concatenate([run.betas for run in self.runs]))
+        grid = np.union1d(grid, 0.5 * (grid[1:] + grid[:-1]))
+        covers = np.array([(run.low <= grid[:-1]) & (grid[1:] <= run.high) for run in self.runs])
+        values, errors = np.array([run.estimate(grid) for run in self.runs]).transpose(1, 0, 2)
+        errors += 1e-9 * (1 + abs(np.nan_to_num(values, neginf=0.0)))
+        contends = np.zeros_like(covers)
+        for ends in (slice(None, -1), slice(1, None)):
+            floor = np.where(covers, (values - errors)[:, ends], -np.inf).max(axis=0)
+            contends |= covers & ((values + errors)[:, ends] >= floor)
+        pieces: list[Piece] = []
+        for k, (low, high) in enumerate(pairwise(grid.tolist())):
+            contenders = [self.runs[i] for i in np.flatnonzero(contends[:, k])]
+            if pieces and pieces[-1].run in contenders:
+                contenders.sort(key=lambda run: run is not pieces[-1].run)
+            for piece in _divide(contenders, low, high):
+                if pieces and pieces[-1].run is piece.run:
+                    pieces[-1].high = piece.high
+                else:
+                    pieces.append(piece)
+        return pieces
+
+    @cached_property
+    def transitions(self) -> list[Transition]:
+        # Nodes are located to round-off only, so slivers of that width separate nothing.
+        pieces = [p for p in self.pieces if p.high - p.low > 1e-11 * abs(p.high)]
+        found = (self._transition(before, after) for before, after in pairwise(pieces))
+        return [transition for transition in found if transition is not None]
+
+    def _transition(self, before: Piece, after: Piece) -> Transition | None:
+        old, new = before.run, after.run
+        isotropies = old.curve.chart.isotropy, new.curve.chart.isotropy
+        jump = new.energies(after.low).D - old.energies(before.high).D
+        shared = {node for node in old.nodes if node is not None} & {new.nodes[0], *new.nodes}
+        for node in (self.atlas.nodes[number] for number in sorted(shared)):
+            if abs(node.beta - after.low) <= max(node.event.radius, 1e-5) * abs(node.beta):
+                if node.kind in ("boundary", "link") and isotropies[0] == isotropies[1]:
+                    return None
+                if node.kind != "continuum":
+                    return Transition(node.beta, 2, *isotropies)
+        if abs(jump) < _SLOPE_TIE * abs(new.energies(after.low).D) + 1e-12:
+            # Two copies of one solution under a symmetry of the data, or a node too fine to see.
+            return None if isotropies[0] == isotropies[1] else Transition(after.low, 2, *isotropies)
+        hysteresis = self._stable_until(new, 0), self._stable_until(old, -1)
+        return Transition(after.low, 1, *isotropies, jump, hysteresis)
+
+    def _stable_until(self, run: Run, end: int) -> float | None:
+        """How far a local maximum lasts, down (`end` 0) or up (−1), across faces and links."""
+        node = run.nodes[end]
+        if node is None or self.atlas.nodes[node].kind in ("end", *OPEN_ENDS):
+            return None
+        if self.atlas.nodes[node].kind in ("boundary", "link"):
+            for other in self.runs:
+                if other.nodes[-1 - end] == node:
+                    return self._stable_until(other, end)
+        return float(run.betas[end])
+
+    def defects(self, low: float, high: float) -> Iterator[tuple[Run, float, int]]:
+        """Where a better solution than any known must exist: (run beside it, β, on which side)."""
+        pieces = self.pieces
+        for k, piece in enumerate(pieces):
+            for side, beta, bound in ((-1, piece.low, low), (1, piece.high, high)):
+                neighbour = pieces[k + side] if 0 <= k + side < len(pieces) else None
+                edge = bound if neighbour is None else (neighbour.low, neighbour.high)[side < 0]
+                if side * (edge - beta) > 1e-9 * abs(beta):
+                    yield piece.run, beta, side
+                elif neighbour is not None:
+                    own = piece.run.energies(beta).F
+                    if own > neighbour.run.energies(edge).F + 1e-8 * (1 + abs(own)):
+                        yield piece.run, beta, side
+            run = piece.run
+            for beta, k in zip(run.betas.tolist(), run.order):
+                if piece.low <= beta <= piece.high and run.curve.stations[k].dominated:
+                    yield run, beta, 0
+                    break
+
+
+def _divide(contenders: list[Run], low: float, high: float) -> list[Piece]:
+    """The best of runs that all cover [low, high]. Ties go to the earliest in the list."""
+    if len(contenders) < 2:
+        return [Piece(run, low, high) for run in contenders]
+    last = _best(contenders, high)
+    first = _best([last, *contenders], low)
+    if first is last:
+        return [Piece(last, low, high)]
+    beta = _crossing(first, last, low, high)
+    if not low < beta < high or _best([first, last, *contenders], beta) in (first, last):
+        return [p for p in (Piece(first, low, beta), Piece(last, beta, high)) if p.low < p.high]
+    return _divide(contenders, low, beta) + _divide(contenders, beta, high)
+
+
+def _best(contenders: list[Run], beta: float) -> Run:
+    values = [run.energies(beta).F for run in contenders]
+    floor = max(values) - _TIE * (1 + abs(max(values)) + abs(beta * contenders[0].energies(beta).D))
+    return next(run for run, value in zip(contenders, values) if value >= floor)
+
+
+def _crossing(first: Run, last: Run, low: float, high: float) -> float:
+    """Where two runs have equal F: Newton's method with dF/dβ = D, kept within the bracket."""
+    beta = 0.5 * (low + high)
+    for _ in range(60):
+        a, b = first.energies(beta), last.energies(beta)
+        low, high = (beta, high) if a.F > b.F else (low, beta)
+        step = (a.F - b.F) / (b.D - a.D) if b.D != a.D else np.inf
+        if min(abs(step), high - low) < 1e-12 * abs(beta):
+            break
+        beta = beta + step if low < beta + step < high else 0.5 * (low + high)
+    return beta

@@ -1,0 +1,57 @@
+"""What was asked of a trace."""
+
+import math
+from numbers import Real
+from typing import Any
+
+from attrs import field, frozen
+
+from contsym.errors import InputError
+from contsym.problems.base import whole_number
+
+
+def finite_number(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{what} must be a finite number, not {value!r}")
+    return float(value)
+
+
+@frozen(kw_only=True)
+class Settings:
+    """The keywords of `contsym.trace`, as plain data. `isotropy` holds printed names."""
+
+    beta_start: float
+    beta_min: float = field(converter=lambda value: finite_number(value, "beta_min"))
+    beta_max: float = field(converter=lambda value: finite_number(value, "beta_max"))
+    explore: str = "all"
+    search: bool | str = True
+    isotropy: tuple[str, ...] = field(default=(), converter=tuple)
+    descendants: bool = False
+    depth: int | None = None
+    budget: int | None = None
+    seed: int = 0
+
+    def __attrs_post_init__(self) -> None:
+        if self.beta_max <= self.beta_start:
+            raise InputError(
+                f"beta_max = {self.beta_max:g} must lie above β = {self.beta_start:g}, "
+                "where this problem starts"
+            )
+        if self.beta_min >= self.beta_max:
+            raise InputError(
+                f"beta_min = {self.beta_min:g} must lie below beta_max = {self.beta_max:g}"
+            )
+        if self.explore not in ("all", "best"):
+            raise InputError(f"explore must be 'all' or 'best', not {self.explore!r}")
+        if self.search not in (True, False, "all"):
+            raise InputError(f"search must be True, False or 'all', not {self.search!r}")
+        if self.depth != 0 and self.depth is not None:
+            whole_number(self.depth, "depth", 10**6)
+        if self.budget is not None:
+            whole_number(self.budget, "budget", 10**9)
+        if self.seed != 0:
+            whole_number(self.seed, "seed", 2**63)
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.isotropy) or self.depth is not None

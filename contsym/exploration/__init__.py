@@ -1,0 +1,1 @@
+"""Which branch next: switching, joining, searching and budgets."""

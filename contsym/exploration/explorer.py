@@ -1,0 +1,299 @@
+"""The one explorer: take the most promising node, trace what leaves it, and repeat."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any
+
+from contsym.continuation.chart import Departure, Event, Point
+from contsym.continuation.corrector import correct
+from contsym.continuation.switching import departures
+from contsym.diagram.atlas import ENDS, Atlas, Node
+from contsym.diagram.curve import Curve, Station, reversed_stations
+from contsym.diagram.diagram import Diagram
+from contsym.diagram.settings import Settings
+from contsym.exploration.joining import join
+from contsym.exploration.optimum import Optimum
+from contsym.exploration.search import Search
+from contsym.exploration.tracing import trace_departure
+from contsym.exploration.workers import Workers, numerical_context
+from contsym.problems.base import Problem
+
+# The default budget, in steps on a small chart: about a minute.
+DEFAULT_WORK = 120_000
+_LOOKAHEAD = 6
+
+
+class Explorer:
+    """A branch is traced in full if the settings ask for it and the budget allows; otherwise as
+    far as the optimum needs. `on_progress` is called after every branch and every search.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        settings: Settings,
+        atlas: Atlas,
+        executor: Executor | None = None,
+        on_progress: Callable[[Explorer], None] | None = None,
+    ) -> None:
+        self.problem, self.settings, self.atlas = problem, settings, atlas
+        self.bounds = settings.beta_start, settings.beta_max
+        self.on_progress = on_progress or (lambda _: None)
+        self.workers, self.optimum = Workers(executor), Optimum(atlas)
+        self.search = Search(problem, settings, self.optimum, self._adopt)
+        self.queue: list[tuple[bool, int, float, int]] = []
+        self.left: set[int] = set()
+        self.shortfalls: list[str] = []
+        self.stage = "tracing"
+        self._found: dict[int, list[Departure]] = {}
+        self._filter: list[Any] = []
+        self._only_below: set[int] | None = None
+
+    def snapshot(self, shortfalls: Iterable[str] = ("the run has not finished",)) -> Diagram:
+        return Diagram(self.problem, self.settings, self.atlas, sorted(self.left), list(shortfalls))
+
+    def run(self, starts: Iterable[tuple[Any, float]] = (), only: int | None = None) -> Diagram:
+        """Explore, from node `only` alone if given. Ctrl-C gives the diagram so far."""
+        try:
+            with numerical_context():
+                self._explore(starts, only)
+        except KeyboardInterrupt:
+            self.shortfalls.append("the run was interrupted")
+        finally:
+            self.workers.close()
+        return self.snapshot(self.shortfalls)
+
+    def _explore(self, starts: Iterable[tuple[Any, float]], only: int | None) -> None:
+        start: Any = self.problem.start()
+        self._filter = [start.chart.isotropy.like(name) for name in self.settings.isotropy]
+        if not self.atlas.curves:
+            node = self.atlas.add_node(Event("start", start.chart, start.point.y), expanded=True)
+            self._trace(start, node, self.settings.explore == "all", True, 0, "start")
+        self._reopen(only)
+        self._drain()
+        self._only_below = None
+        for state, beta in starts:
+            self._start_from(state, beta)
+        needs_optimum = self.settings.explore == "best" or self.settings.is_filtered or self.left
+        self.stage = "searching"
+        repairs = self.problem.has_objective and (self.settings.search or needs_optimum)
+        amiss = self.search.repair() if repairs else []
+        for beta in self.search.betas() if self.settings.search else ():
+            if beta not in self.atlas.searched:
+                if self.settings.search == "all":
+                    self.search.for_all(beta, self._has_budget)
+                if repairs:
+                    self.search.for_maxima(beta)
+                    amiss = self.search.repair()
+                self.atlas.searched.append(beta)
+                self.on_progress(self)
+        if self.settings.search == "all" and not self._has_budget():
+            self.shortfalls.append("the budget ran out during the search for all solutions")
+        self.shortfalls += amiss
+
+    def _reopen(self, only: int | None) -> None:
+        """Queue what an earlier run left: unexpanded nodes, halted curves, and a wider range."""
+        self._only_below = None if only is None else {only}
+        self.queue.clear()
+        for node in self.atlas.nodes:
+            node.wanted |= node.id == only or (only is None and not self.settings.is_filtered)
+            self._enqueue(node)
+        for curve in list(self.atlas.curves):
+            chosen = only in (curve.stations[0].node, curve.stations[-1].node)
+            in_full = chosen or (only is None and self._is_wanted(curve.chart, None, curve.depth))
+            self._finish(curve, in_full and self._may_trace_in_full())
+
+    def _enqueue(self, node: Node) -> None:
+        if not node.expanded and node.kind not in ENDS:
+            self._found.pop(node.id, None)
+            self.workers.discard(node.id)
+            heapq.heappush(self.queue, (not node.wanted, node.level, node.beta, node.id))
+
+    def _discovered(self, node: Node) -> None:
+        if self._only_below is not None:
+            self._only_below.add(node.id)
+        self._enqueue(node)
+
+    def _has_budget(self) -> bool:
+        if self.settings.budget is None:
+            return self.atlas.work < DEFAULT_WORK
+        return len(self.atlas.curves) < self.settings.budget
+
+    def _may_trace_in_full(self) -> bool:
+        return self.settings.explore == "all" and self._has_budget()
+
+    def _is_wanted(self, chart: Any, parent: Any, depth: int) -> bool:
+        """Whether the filters pass a branch: as asked for, as an ancestor, or as a descendant."""
+        if self.settings.depth is not None and depth > self.settings.depth:
+            return False
+        below = self.settings.descendants and parent is not None
+        return not self._filter or any(
+            chart.isotropy.contains(wanted) or (below and wanted.contains(parent.isotropy))
+            for wanted in self._filter
+        )
+
+    def _drain(self) -> None:
+        while self.queue:
+            self._run_ahead()
+            node = self.atlas.nodes[heapq.heappop(self.queue)[-1]]
+            if not node.expanded and (self._only_below is None or node.id in self._only_below):
+                self._expand(node)
+
+    def _expand(self, node: Node) -> None:
+        asked = self.settings.explore == "all" and node.wanted
+        for_optimum = (
+            self.problem.has_objective
+            and not (asked and self._has_budget() and not self.settings.is_filtered)
+            and self.optimum.needs_node(node)
+        )
+        finished = (asked and self._has_budget()) or for_optimum
+        for number, departure in enumerate(self._departures(node) if finished else ()):
+            depth = self._depth(node, departure)
+            wanted = node.wanted and self._is_wanted(departure.chart, node.chart, depth)
+            in_full = asked and wanted and self._has_budget()
+            if asked and wanted and not in_full:
+                self.left.add(node.id)
+            finished &= in_full
+            if in_full or (for_optimum and self.optimum.needs_departure(departure)):
+                self._trace(departure, node, in_full, wanted, depth, key=(node.id, number))
+            self.workers.discard((node.id, number))
+        if asked and node.id not in self._found:
+            self.left.add(node.id)
+        self._found.pop(node.id, None)
+        if any(event.joined for event in node.events):
+            self.atlas.attach(node)
+        node.expanded = finished and not any(entry[-1] == node.id for entry in self.queue)
+
+    @staticmethod
+    def _depth(node: Node, departure: Departure) -> int:
+        """Branches that only carry on across a corner keep their depth."""
+        if departure.origin is None:
+            return max(node.depth - 1, 0)
+        return node.depth + (node.kind != "boundary" and not node.event.joined)
+
+    def _departures(self, node: Node) -> list[Departure]:
+        if node.id not in self._found:
+            events, found = self.workers.result(node.id, _leave, node.events)
+            node.events[: len(events)] = [self._own(event) for event in events]
+            self._found[node.id] = [self._own(departure) for departure in found]
+        return self._found[node.id]
+
+    def _own(self, item: Any) -> Any:
+        """An event or departure from a worker, on this process's copy of the problem."""
+        if item.chart.problem is not self.problem:
+            item.chart = self.problem.chart(item.chart.key)
+        return item
+
+    def _run_ahead(self) -> None:
+        if self.workers.executor is None or not self._may_trace_in_full():
+            return
+        for *_, number in heapq.nsmallest(_LOOKAHEAD, self.queue):
+            node = self.atlas.nodes[number]
+            if number not in self._found:
+                self.workers.submit(number, _leave, node.events)
+                if not self.workers.is_ready(number) and number != self.queue[0][-1]:
+                    continue
+                for k, departure in enumerate(self._departures(node)):
+                    known = self.atlas.curve_through(departure.chart, departure.point.y)
+                    if not known and departure.origin is not None:
+                        self.workers.submit((number, k), trace_departure, departure, self.bounds)
+
+    def _adopt(self, departure: Departure, source: str = "search") -> bool:
+        """Trace a solution found by other means both ways, then all that it leads to."""
+        known = len(self.atlas.curves)
+        wanted = self._is_wanted(departure.chart, None, 0)
+        in_full = wanted and (self._may_trace_in_full() or source == "user")
+        self._trace(departure, None, in_full, wanted, 0, source)
+        is_new = len(self.atlas.curves) > known
+        self._drain()
+        return is_new
+
+    def _start_from(self, state: Any, beta: float) -> None:
+        found = self.problem.settle(state, beta)
+        if found is None and (summit := self.problem.ascend(state, beta)):
+            found = self.problem.settle(summit.state, beta)
+        if found is None:
+            self.shortfalls.append(f"no solution was found near the given start at β = {beta:g}")
+        else:
+            self._adopt(found, "user")
+
+    def _trace(
+        self,
+        departure: Departure,
+        node: Node | None,
+        in_full: bool,
+        wanted: bool,
+        depth: int,
+        source: str = "switching",
+        key: Any = None,
+    ) -> None:
+        chart: Any = departure.chart
+        if known := self.atlas.curve_through(chart, departure.point.y):
+            if in_full:
+                self._finish(known[0], True)
+            return
+        curve = Curve(chart, [], source, depth, wanted)
+        if source == "start" or departure.origin is not None:
+            assert node is not None
+            stations = self._follow(curve, departure, in_full, node.id, key)
+            if departure.origin is not None:
+                chord = departure.point.y - departure.origin
+                tangent = chord / chart.length(departure.origin, chord)
+                stations.insert(0, Station(departure.origin, tangent, stations[0].counts))
+            stations[0].node = node.id
+        else:
+            stations = self._follow_both_ways(curve, departure, in_full)
+        curve.replace_stations(stations)
+        self.atlas.add_curve(curve)
+        self.on_progress(self)
+
+    def _follow(
+        self, curve: Curve, departure: Departure, in_full: bool, origin: int | None, key: Any = None
+    ) -> list[Station]:
+        if in_full or not self.problem.has_objective:
+            points = self.workers.result(key, trace_departure, departure, self.bounds)
+        else:
+            seeks_origin = origin is None and departure.point.tangent[-1] < 0
+            halt = self.optimum.halt(curve.chart, seeks_origin)
+            points = trace_departure(departure, self.bounds, halt)
+        for point in points:
+            point.event = point.event and self._own(point.event)
+        self.atlas.work += len(points) * curve.chart.work
+        return join(self.atlas, curve, points, origin, self._discovered)
+
+    def _follow_both_ways(self, curve: Curve, seed: Departure, in_full: bool) -> list[Station]:
+        ahead = self._follow(curve, seed, in_full, None)
+        first = next(k for k, station in enumerate(ahead) if station.node == ahead[-1].node)
+        if first < len(ahead) - 1 and Curve(curve.chart, ahead[first:]).find(
+            curve.chart, ahead[0].y
+        ):
+            return ahead[first:]  # a closed loop
+        behind = self._follow(curve, Departure(seed.chart, seed.point.reversed()), in_full, None)
+        stations = reversed_stations(behind)[:-1] + ahead
+        ends = [self.atlas.nodes[stations[k].node].kind for k in (0, -1)]  # type: ignore[index]
+        return reversed_stations(stations) if ends[0] in ENDS and ends[1] not in ENDS else stations
+
+    def _finish(self, curve: Curve, in_full: bool) -> None:
+        """Carry a curve on from where it was halted, or from an end of a narrower range."""
+        curve.wanted |= in_full
+        for end in (-1, 0):
+            station = curve.stations[end]
+            node = self.atlas.nodes[station.node]  # type: ignore[index]
+            stops_short = node.kind == "end" and self.bounds[0] < node.beta < self.bounds[1]
+            if not (stops_short or (node.kind == "halt" and in_full)):
+                continue
+            tangent = station.tangent if end else -station.tangent
+            start: Point | None = correct(curve.chart, station.y, tangent)
+            if start is not None:
+                kept = (curve.stations if end else reversed_stations(curve.stations))[:-1]
+                node.event.kind = "link"
+                stations = kept + self._follow(curve, Departure(curve.chart, start), in_full, None)
+                curve.replace_stations(stations if end else reversed_stations(stations))
+
+
+def _leave(events: list[Event]) -> tuple[list[Event], list[Departure]]:
+    """The events come back too, since looking closer can change their kind, radius or note."""
+    return events, [departure for event in events for departure in departures(event)]

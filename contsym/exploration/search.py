@@ -1,0 +1,135 @@
+"""Look for solutions that no traced branch leads to."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from contsym.arrays import Array
+from contsym.continuation.chart import Departure, Point
+from contsym.continuation.corrector import correct
+from contsym.diagram.envelope import Run
+from contsym.diagram.settings import Settings
+from contsym.exploration.optimum import Optimum
+from contsym.problems.base import Problem, Summit
+
+# Traces a solution both ways, and says whether it was new.
+Adopt = Callable[[Departure], bool]
+# Where to search, as fractions of the range above the first transition on a log scale.
+_FRACTIONS = (1.0, 0.12, 0.3, 0.5, 0.75)
+_REPAIR_DISTANCES = (5e-3, 3e-2, 1e-4, 0.15)
+_MOST_REPAIRS = 500
+_DEFLATIONS = 3
+_FRUITLESS_GUESSES = 150
+
+
+class Search:
+    def __init__(
+        self, problem: Problem, settings: Settings, optimum: Optimum, adopt: Adopt
+    ) -> None:
+        self.problem, self.settings, self.optimum, self.adopt = problem, settings, optimum, adopt
+        self._attempts: dict[tuple[float, int], int] = {}
+
+    def betas(self) -> list[float]:
+        start = self.settings.beta_start
+        span = self.settings.beta_max - start
+        ratio = min(self.problem.beta_scale / span, 0.6)
+        inner = [start + span * ratio ** (1 - fraction) for fraction in _FRACTIONS[1:]]
+        return [*inner, self.settings.beta_max]
+
+    def _random(self, beta: float) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, np.float32(beta).view(np.uint32)])
+
+    def for_maxima(self, beta: float) -> None:
+        """Trace every local maximum found at β that beats the known ones, there or elsewhere."""
+        run = self.optimum.envelope.run_at(beta)
+        summits = self.problem.summits(
+            beta, run and _incumbent(run, beta), self._random(beta), True
+        )
+        betas = np.append(np.linspace(self.settings.beta_start, self.settings.beta_max, 200), beta)
+        ceiling, tried = None, []
+        for summit in summits:
+            if len(tried) >= 8 or any(abs(summit.F - other) < 1e-7 for other in tried):
+                continue
+            if ceiling is None:
+                ceiling = self.optimum.envelope.bounds(betas)[1]
+                ceiling[-1] = self._best_value(beta)
+                ceiling[np.isinf(ceiling) & (betas != beta)] = np.inf
+            # A clustering keeps its G and D at every β, so its F is a line.
+            lead = summit.F + (betas - beta) * summit.D - ceiling
+            if lead.max() > 1e-9 * (1 + abs(summit.F)):
+                tried.append(summit.F)
+                self._polish(summit, beta if lead[-1] > 0 else float(betas[lead.argmax()]))
+                ceiling = None
+
+    def _best_value(self, beta: float) -> float:
+        run = self.optimum.envelope.run_at(beta)
+        return run.energies(beta).F if run else -np.inf
+
+    def _polish(self, summit: Summit, beta: float) -> bool:
+        for _ in range(3):
+            summit = self.problem.ascend(summit.state, beta) or summit
+            found: Any = self.problem.settle(summit.state, beta)
+            if found is not None and found.chart.index(found.point.counts) == 0:
+                value = found.chart.energies(found.point.y).F
+                if value > self._best_value(beta) + 1e-12 * (1 + abs(value)):
+                    return self.adopt(found)
+                if value > summit.F - 1e-9:
+                    return False
+        return False
+
+    def repair(self) -> list[str]:
+        """Climb wherever the best known F breaks off or can be raised. Gives what stays amiss."""
+        low, high = self.settings.beta_start, self.settings.beta_max
+        for _ in range(_MOST_REPAIRS):
+            defects = list(self.optimum.envelope.defects(low, high))
+            open_ = (d for d in defects if self._attempts.get(d[1:], 0) < len(_REPAIR_DISTANCES))
+            if (defect := next(open_, None)) is None:
+                break
+            run, beta, side = defect
+            attempt = self._attempts[beta, side] = self._attempts.get((beta, side), 0) + 1
+            shift = _REPAIR_DISTANCES[attempt - 1] * run.curve.chart.beta_unit(np.array([beta]))
+            target = float(np.clip(beta + (side or attempt > 1) * shift, low, high))
+            summits = self.problem.summits(
+                target, _incumbent(run, beta), self._random(target), False
+            )
+            if summits:
+                self._polish(summits[0], target)
+        return [
+            f"a better solution than any traced exists next to β = {beta:.8g}, but was not found"
+            for _, beta, _ in defects
+        ]
+
+    def for_all(self, beta: float, has_budget: Callable[[], bool]) -> None:
+        """Newton's method from random guesses, until many in a row give nothing new."""
+        random, fruitless, found = self._random(beta), 0, 0
+        while fruitless < _FRUITLESS_GUESSES + 10 * found and has_budget():
+            fruitless += 1
+            for departure in self._deflated(*self.problem.random_guess(beta, random)):
+                if self.adopt(departure):
+                    fruitless, found = 0, found + 1
+
+    def _deflated(self, chart: Any, guess: Array) -> Iterator[Departure]:
+        """Solutions from one guess, each pushed away from those before it (Farrell et al. 2015)."""
+        roots: list[Array] = []
+
+        def damping(y: Array, update: Array) -> float:
+            scale, slope = chart.scale(y), 0.0
+            for root in roots:
+                offset = (y - chart.align(root, chart, y)) / scale
+                squared = offset @ offset + 1e-300
+                slope -= 2 * offset @ (update / scale) / (squared * (1 + squared))
+            return 1 / (1 - slope)
+
+        for _ in range(_DEFLATIONS):
+            point = correct(chart, guess, trust=1.0, spectrum=False, damping=damping)
+            if point is None:
+                return
+            roots.append(point.y)
+            if departure := self.problem.canonical(chart, point):
+                yield departure
+
+
+def _incumbent(run: Run, beta: float) -> Departure:
+    y = run.solve(beta)
+    return Departure(run.curve.chart, Point(y, np.zeros_like(y)))

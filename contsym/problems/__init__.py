@@ -1,0 +1,1 @@
+"""What a plugin supplies, and the charts built from it."""

@@ -1,0 +1,307 @@
+"""Homogeneous costs in the fast form: solutions are distinct clusters with masses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, islice, product
+from typing import Any
+
+import numpy as np
+
+from contsym.arrays import Array
+from contsym.continuation.chart import Counts, Departure, Event, Point
+from contsym.continuation.corrector import correct
+from contsym.continuation.linearization import Linearization
+from contsym.continuation.spectrum import eigenvalues
+from contsym.continuation.switching import leave_branch_point, leave_corner
+from contsym.problems import blocks
+from contsym.problems.base import Declaration, Summit
+from contsym.problems.births import GROWING, Landscape, find_births
+from contsym.problems.coupling import Coupling
+from contsym.problems.faces import TOUCHING, FaceChart
+from contsym.problems.fast_form import FastForm
+from contsym.problems.groups import Group, groups_from_key, pack
+from contsym.problems.interior import FastProblem, ThetaChart
+from contsym.symmetry.partitions import Partition, set_partitions
+
+_MASS_UNIT = 0.1
+_SPLIT_RADIUS = 0.03
+_MOST_CHOICES = 64
+
+
+class ClusterChart(ThetaChart):
+    """Each row holds a cluster's θ at unit mass, then its mass, which stays regular at zero.
+
+    A block's eigenvalues say whether its cluster would split. They are watched only while the
+    cap leaves room, and do not count in the index.
+    """
+
+    resolution = 1e-2
+
+    def __init__(self, problem: ClusterProblem, groups: Sequence[Group]) -> None:
+        super().__init__(problem, groups, np.append(problem.form.unit, _MASS_UNIT))
+        self.spare = (problem.cap or np.inf) - len(groups)
+        self.watched = list(range(len(groups))) if self.spare > 0 else []
+
+    def multiplicities(self, y: Array) -> Array:
+        return self.rows(y)[:, -1]
+
+    @cached_property
+    def isotropy(self) -> Partition:
+        spare = [int(self.spare)] if 0 < self.spare < np.inf else []
+        return Partition([1] * len(self.groups) + spare)
+
+    def linearize(self, y: Array) -> Linearization:
+        q, logits, log_total = self.softmax(y)
+        masses = self.multiplicities(y)
+        rates = q @ self.form.weights
+        growth = np.log(rates)[:, None]
+        scaled = q / rates[:, None]
+        lost = self.lost if self.on_face else None
+        response = self.form.respond(scaled, lambda: logits - log_total - growth, y[-1], lost)
+        coupling = Coupling(response, q, masses, scaled * self.form.weights)
+        return Linearization(
+            np.concatenate([self.rows(y)[:, :-1] - response.theta, -growth], axis=1).ravel(),
+            coupling.jacobian,
+            np.concatenate([-response.theta_beta, np.zeros_like(growth)], axis=1).ravel(),
+            lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
+            np.concatenate([masses, self.face_limits(y[-1])]),
+            coupling.portions,
+        )
+
+    def state(self, y: Array) -> Array:
+        """The heaviest cluster first, and a row of zeros for each spare class."""
+        masses = self.multiplicities(y).clip(0)
+        q = (masses[:, None] * self.softmax(y)[0])[np.argsort(-masses.round(12), kind="stable")]
+        return np.pad(q, [(0, int(self.spare) if self.spare < np.inf else 0), (0, 0)])
+
+    def details(self, y: Array) -> dict[str, Any]:
+        growth = Landscape(self, y).candidates().growth.max(initial=0.0)
+        return {
+            "clusters": len(self.groups),
+            "masses": np.sort(self.multiplicities(y))[::-1],
+            "growth": float(growth) / self.problem.nats_per_unit,
+        }
+
+    def classify(self, y: Array, crossings: Counts, turned: bool) -> str:
+        return super().classify(y, crossings, turned) if crossings[0] else "stability-limit"
+
+    def gaps(self, vector: Array) -> Array:
+        return super().gaps(vector)[:, :-1]
+
+    def pooled(self, y: Array, members: Array) -> tuple[Group, Array]:
+        rows = self.rows(y)[members]
+        masses = rows[:, -1]
+        theta = np.average(rows[:, :-1], axis=0, weights=abs(masses) + 1e-300)
+        return self.groups[members[0]], np.append(theta, masses.sum())
+
+    def row_change(self, y: Array, i: int, change: Array) -> Array:
+        q = self.softmax(y)[0][i]
+        moved = super().row_change(y, i, change)
+        return moved - q * (moved @ self.form.weights)
+
+    def accept(self, points: list[Point]) -> list[Point]:
+        return find_births(self, points) if self.spare > 0 else []
+
+    def with_newborn(self, y: Array, groups: Sequence[Group], thetas: Any) -> tuple[Any, Array]:
+        rows = np.r_[self.rows(y), np.pad(thetas, [(0, 0), (0, 1)])]
+        return self.with_groups([*self.groups, *groups]), np.append(rows, y[-1])
+
+    def birth(self, y: Array, tangent: Array, newborn: Array) -> Event:
+        """The event where the `newborn` clusters have zero mass, and gain it along `tangent`."""
+        living = np.flatnonzero(~newborn)
+        chart, host = self.regrouped(y, living, [self.groups[i] for i in living])
+        detail = {
+            "groups": [self.key[i] for i in np.flatnonzero(newborn)],
+            "thetas": self.rows(y)[newborn, :-1].tolist(),
+        }
+        kind = "birth" if tangent[-1] > -1e-9 * self.beta_unit(y) else "death"
+        return Event(kind, chart, host, radius=1e-7, detail=detail)
+
+    def at_limit(self, point: Point) -> Event:
+        dead = self.multiplicities(point.y) < TOUCHING
+        if not dead.any():
+            return super().at_limit(point)
+        event = self.birth(point.y, -point.tangent, dead)
+        event.joined = True
+        return event
+
+    def successors(self, event: Event) -> list[Departure]:
+        if blocks.is_continuum(self, event):
+            return self._block_clusterings(event)
+        if event.kind in ("birth", "death"):
+            return leave_corner(self._litters(event))
+        if event.kind == "stability-limit":
+            return self._true_splits(event)
+        if event.kind == "branch-point":
+            return leave_branch_point(event)
+        return FaceChart.successors(self, event)
+
+    def _litters(self, event: Event) -> Iterator[tuple[Any, Array]]:
+        """Each set of the event's candidates that the cap lets be born together."""
+        groups, thetas = groups_from_key(event.detail["groups"]), np.array(event.detail["thetas"])
+        counts = range(int(min(len(groups), self.spare)), 0, -1)
+        litters = (litter for n in counts for litter in combinations(range(len(groups)), n))
+        for litter in _limited(litters, event):
+            yield self.with_newborn(event.y, [groups[k] for k in litter], thetas[list(litter)])
+
+    def _true_splits(self, event: Event) -> list[Departure]:
+        """Branches on which clusters part with positive masses, which needs a flat cubic term."""
+        parts = self.linearize(event.y).parts()
+        kernels = {}
+        for i in np.flatnonzero(event.crossings[1:]):
+            values = eigenvalues(parts[i + 1])[0]
+            if values[0] > -1e-3:
+                vectors = self.block_kernel(event, i + 1, event.crossings[i + 1])
+                vectors /= np.linalg.norm(vectors / self.form.unit, axis=1, keepdims=True)
+                if len(vectors) > 1 or Landscape(self, event.y).is_even(i, vectors[0]):
+                    kernels[int(i)] = vectors
+        random = np.random.default_rng(0)
+        choices = product(*(range(2 * len(vectors), 0, -1) for vectors in kernels.values()))
+        allowed = (c for c in choices if 0 < sum(c) - len(c) <= self.spare)
+        found = []
+        for choice in _limited(allowed, event):
+            attempts = 1 if all(len(vectors) == 1 for vectors in kernels.values()) else 12
+            pieces = dict(zip(kernels, choice))
+            found += [self._split(event.y, pieces, kernels, random) for _ in range(attempts)]
+        return [departure for departure in found if departure is not None]
+
+    def _split(
+        self,
+        y: Array,
+        pieces: dict[int, int],
+        kernels: dict[int, Array],
+        random: np.random.Generator,
+    ) -> Departure | None:
+        counts = np.array([pieces.get(i, 1) for i in range(len(self.groups))])
+        sources = np.repeat(np.arange(len(counts)), counts)
+        chart, origin = self.regrouped(y, sources, [self.groups[i] for i in sources])
+        chart.rows(origin)[:, -1] /= counts[sources]
+        direction = np.zeros_like(origin)
+        for i, vectors in kernels.items():
+            # Evenly round a circle, or at the two ends of a line.
+            frame = np.linalg.qr(random.standard_normal((len(vectors),) * 2))[0] @ vectors
+            turns = 2 * np.pi * np.arange(counts[i]) / counts[i] + random.uniform(0, 2 * np.pi) * (
+                len(frame) > 1
+            )
+            circle = np.c_[np.cos(turns), np.sin(turns), np.cos(2 * turns)][:, : len(frame)]
+            offsets = circle @ frame[: circle.shape[1]]
+            chart.rows(direction)[sources == i, :-1] = offsets - offsets.mean(axis=0)
+        point = correct(
+            chart, origin + _SPLIT_RADIUS * direction, direction, trust=0.3, tolerance=1e-6
+        )
+        if point is None or point.limits.min() <= 0:
+            return None
+        chart.rows(origin)[:, -1] = chart.multiplicities(point.y)
+        apart = np.linalg.norm(chart.gaps(point.y), axis=1).min() > 0.1 * _SPLIT_RADIUS
+        near = chart.length(origin, point.y - origin) < 10 * _SPLIT_RADIUS
+        return Departure(chart, point, origin) if apart and near else None
+
+    def _block_clusterings(self, event: Event) -> list[Departure]:
+        """One branch for each way to share whole blocks among the clusters."""
+        labels = blocks.block_labels(self.form)
+        count = labels.max() + 1
+        found = []
+        for owners in _limited(set_partitions(count, int(min(count, self.spare + 1))), event):
+            support = np.array(owners)[labels] == np.arange(max(owners) + 1)[:, None]
+            if len(support) > 1:
+                groups = [Group(1, 0, pack(~row)) for row in support]
+                found.append(blocks.depart(self.problem, np.log(support * 1.0), groups, event.beta))
+        return [departure for departure in found if departure is not None]
+
+
+class ClusterProblem(FastProblem):
+    """`cap` is the most clusters allowed, or None."""
+
+    auditable = False
+    optimality = (
+        "best known: no further clusters can raise F by more than the growth rate, "
+        "but the largest growth rate is the result of a search, not a proof"
+    )
+
+    def __init__(self, declaration: Declaration, form: FastForm, cap: int | None) -> None:
+        super().__init__(declaration, form, cap or min(form.size, 12))
+        self.cap = cap
+
+    def grouped_chart(self, groups: Sequence[Group]) -> ClusterChart:
+        return ClusterChart(self, groups)
+
+    def start(self) -> Departure:
+        everything = np.zeros((1, self.size))
+        return self._departure_at_start(*self.guess(everything, [Group(1)], self.beta_start))
+
+    def guess(self, log_q: Array, groups: Sequence[Group], beta: float) -> tuple[Any, Array]:
+        q = np.exp(log_q)
+        masses = q @ self.form.weights + 1e-300
+        theta = self.form.theta(self.form.moments(q / masses[:, None]), beta)
+        chart = self.grouped_chart([group._replace(size=1) for group in groups])
+        return chart, np.append(np.c_[theta, masses / masses.sum()], beta)
+
+    def unseen_shares(self, q: Array) -> Array:
+        return q @ self.form.weights
+
+    def summits(
+        self, beta: float, incumbent: Departure | None, random: np.random.Generator, widely: bool
+    ) -> list[Summit]:
+        """Below the cap, add clusters where they would grow; only the cap needs a wide search."""
+        found = incumbent or self.start()
+        chart: Any = found.chart
+        y = np.append(found.point.y[:-1], beta)
+        summits = [] if incumbent else [self.ascend(chart.log_q(y), beta)]
+        for _ in range(self.cap or self.size):
+            if summits:
+                settled = self.settle(summits[0].state, beta)
+                if settled is None:
+                    break
+                chart, y, incumbent = settled.chart, settled.point.y, settled
+            landscape = Landscape(chart, y)
+            candidates = landscape.candidates()
+            if candidates.growth.max(initial=0.0) < GROWING:
+                return summits
+            if chart.spare <= 0:
+                break
+            newborn = landscape.log_q(candidates.thetas[:1]) + np.log(0.01)
+            grown = np.r_[self._log_portions(chart, y), newborn].clip(-600)
+            summits.insert(0, self.ascend(self.normalised(grown), beta))
+        if chart.spare <= 0:
+            summits += super().summits(beta, incumbent, random, widely)
+        return sorted(summits, key=lambda summit: -summit.F)
+
+    def _log_portions(self, chart: Any, y: Array) -> Array:
+        return chart.log_q(y) + np.log(chart.multiplicities(y).clip(1e-12))[:, None]
+
+    def rough_incumbent(self, incumbent: Departure) -> Array:
+        return self._log_portions(incumbent.chart, incumbent.point.y).clip(-600)
+
+    def settle(self, state: Array, beta: float) -> Departure | None:
+        """An ascent leaves near copies and dying clusters; try ever coarser views of it."""
+        chart, y = self.guess(state, [Group(1)] * len(state), beta)
+        floor = chart.energies(y).F - 1e-9
+        tried, fallback = set(), None
+        for gap, mass in ((1e-3, 1e-9), (3e-2, 1e-6), (0.1, 1e-4), (0.3, 1e-3), (1.0, 1e-2)):
+            coarse, guess = chart.simplified(y, gap)
+            kept = np.flatnonzero(coarse.multiplicities(guess) > mass)
+            if len(kept) in tried or len(kept) > (self.cap or np.inf):
+                continue
+            tried.add(len(kept))
+            found = self.settle_on(*coarse.regrouped(guess, kept, [Group(1)] * len(kept)))
+            if found and found.chart.energies(found.point.y).F >= floor:  # type: ignore[attr-defined]
+                return found
+            fallback = fallback or found
+        return fallback
+
+    def canonical(self, chart: Any, point: Point) -> Departure | None:
+        living = np.flatnonzero(chart.multiplicities(point.y) > 1e-12)
+        if len(living) == len(chart.groups):
+            return super().canonical(chart, point)
+        chart, y = chart.regrouped(point.y, living, [chart.groups[i] for i in living])
+        fewer = correct(chart, y, trust=1.0, spectrum=False)
+        return fewer and self.canonical(chart, fewer)
+
+
+def _limited(choices: Iterator[Any], event: Event) -> list[Any]:
+    first = list(islice(choices, _MOST_CHOICES + 1))
+    if len(first) > _MOST_CHOICES:
+        event.note = f"only {_MOST_CHOICES} of the ways to leave a multiple point were tried"
+    return first

@@ -1,0 +1,253 @@
+"""Entropy plus a function of a few linear statistics: f = −Σ w q ln q + φ(Aq, β).
+
+Stationary points are q = softmax(θᵀS) with S = A/w and θ = ∇φ(Aq), so θ is the only unknown.
+Everything here is in nats, and takes the rows of several classes at once.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from attrs import define, field, frozen
+from scipy import sparse
+
+from contsym.arrays import Array
+from contsym.problems.derivatives import Cost
+
+_LARGEST_SVD = 2e10
+_UNDERFLOW = 1e-250
+
+
+@frozen(eq=False)
+class LogTerms:
+    """φ(a, β) = Σ_k (g_k + β d_k) · a_k log(a_k / total_k), where total = A·1 and A ≥ 0.
+
+    Mutual informations have this form. Declaring it lets the engine work with log a, and so
+    follow a branch onto the face of the simplex where some a_k is zero.
+    """
+
+    g: Any = 0.0
+    d: Any = 0.0
+
+
+@define(eq=False, slots=False)
+class Response:
+    """θ = ∇φ at some q, with its derivatives in β and in ln q.
+
+    `curvature` is d²φ, or its diagonal. `deep` lists (class, statistic, derivative in ln q) for
+    the statistics that underflow.
+    """
+
+    form: FastForm
+    q: Array
+    theta: Array
+    theta_beta: Array
+    curvature: Array
+    deep: list[tuple[int, int, Array]] = field(factory=list)
+
+    def matrix(self, columns: slice) -> Array:
+        """∂θ/∂ln q for some of the objects: classes × r × objects."""
+        form = self.form
+        statistics, basis = form.statistics[:, columns], form.basis
+        if basis is None and self.curvature.ndim == 2:
+            matrix = self.curvature[:, :, None] * statistics
+        else:
+            matrix = self._reduced_curvature @ statistics
+        matrix *= self.q[:, None, columns]
+        for i, k, row in self.deep:
+            matrix[i] += np.outer(form.reduce(np.arange(form.count) == k), row[columns])
+        return matrix
+
+    @cached_property
+    def _reduced_curvature(self) -> Array:
+        basis = self.form.basis
+        if basis is None:
+            return self.curvature
+        return (
+            basis.T * self.curvature[:, None]
+            if self.curvature.ndim == 2
+            else basis.T @ self.curvature
+        )
+
+    def apply(self, log_changes: Array, classes: slice) -> Array:
+        """The change in θ for each of a stack of changes in the ln q of `classes`."""
+        changes = self.form.moments(log_changes * self.q[classes])
+        if self.curvature.ndim == 2:
+            changes *= self.curvature[classes]
+        else:
+            changes = np.einsum("ijk,nik->nij", self.curvature[classes], changes)
+        chosen = range(len(self.q))[classes]
+        for i, k, row in self.deep:
+            if i in chosen:
+                changes[:, chosen.index(i), k] += log_changes[:, chosen.index(i)] @ row
+        return self.form.reduce(changes)
+
+
+class FastForm(ABC):
+    """`basis` takes ∇φ to the coordinates of θ, in which a length of one moves ln q by one."""
+
+    has_faces = False
+
+    def __init__(self, weights: Array, statistics: Any) -> None:
+        self.weights, self.statistics = weights, statistics
+        self.count, self.size = statistics.shape
+        self.is_sparse = sparse.issparse(statistics)
+        self.totals = np.asarray(statistics.sum(axis=1))
+        self.basis: Array | None = None
+        self.slopes = (
+            statistics @ sparse.diags_array(1 / weights) if self.is_sparse else statistics / weights
+        )
+        self.unit = np.full(self.count, self.count**0.5)
+        cheap = self.count * self.size * min(self.count, self.size) < _LARGEST_SVD
+        if cheap and not self.is_sparse and not self.has_faces:
+            self._cut_rank()
+        self._slopes_by_object = self.slopes.T.tocsr() if self.is_sparse else None
+        entries = statistics.nnz * 8 if self.is_sparse else statistics.size
+        self.work = float(entries + 30 * self.size)
+
+    def _cut_rank(self) -> None:
+        # Half of the weight is spread evenly, so that no object is too rare to count.
+        root = np.sqrt(0.5 * (self.weights / self.weights.sum() + 1 / self.size))
+        weighted = self.slopes * root
+        spread = np.linalg.norm(weighted, axis=1) + 1e-300
+        left, singular, right = np.linalg.svd(weighted / spread[:, None], full_matrices=False)
+        rank = max(int(np.sum(singular > 1e-14 * singular[0])), 1)
+        self.basis = spread[:, None] * left[:, :rank] * singular[:rank]
+        self.slopes = right[:rank] / root
+        self.unit = np.ones(rank)
+
+    def logits(self, theta: Array) -> Array:
+        if self._slopes_by_object is None:
+            return _stacked(lambda rows: rows @ self.slopes, theta)
+        return _stacked(lambda rows: (self._slopes_by_object @ rows.T).T, theta)
+
+    def moments(self, q: Array) -> Array:
+        if self.is_sparse:
+            return _stacked(lambda rows: (self.statistics @ rows.T).T, q)
+        return _stacked(lambda rows: rows @ self.statistics.T, q)
+
+    def reduce(self, gradient: Array) -> Array:
+        basis = self.basis
+        return gradient if basis is None else _stacked(lambda rows: rows @ basis, gradient)
+
+    def entropy(self, q: Array, log_q: Array) -> Array:
+        return -(q * np.maximum(log_q, -1e300)) @ self.weights
+
+    def lost_statistics(self, vanished: Array) -> Array:
+        """The statistics that are zero for classes without the `vanished` objects."""
+        return np.zeros((*vanished.shape[:-1], len(self.unit)), dtype=bool)
+
+    @abstractmethod
+    def theta(self, moments: Array, beta: float) -> Array:
+        """∇φ, up to a term that is the same for every class."""
+
+    @abstractmethod
+    def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        """φ and ∂φ/∂β."""
+
+    @abstractmethod
+    def respond(
+        self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
+    ) -> Response: ...
+
+    @abstractmethod
+    def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
+        """d³φ[v, v, ·] and d⁴φ[v, v, v, v] for one class, along v = `change`."""
+
+
+class SmoothForm(FastForm):
+    """φ is any smooth function, in units of `nats_per_unit`."""
+
+    def __init__(self, weights: Array, statistics: Any, phi: Cost, nats_per_unit: float) -> None:
+        super().__init__(weights, statistics)
+        self.phi, self.factor = phi, nats_per_unit
+
+    def theta(self, moments: Array, beta: float) -> Array:
+        return self.factor * self.reduce(_stacked(lambda a: self.phi.gradient(a, beta), moments))
+
+    def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        flat, shape = moments.reshape(-1, self.count), moments.shape[:-1]
+        value, slope = self.phi.value(flat, beta), self.phi.slope(flat, beta)
+        return self.factor * value.reshape(shape), self.factor * slope.reshape(shape)
+
+    def respond(
+        self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
+    ) -> Response:
+        moments = self.moments(q)
+        theta_beta = self.factor * self.reduce(self.phi.mixed(moments, beta))
+        curvature = self.factor * self.phi.hessian(moments, beta)
+        return Response(self, q, self.theta(moments, beta), theta_beta, curvature)
+
+    def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
+        third, fourth = (
+            self.phi.third(moments, change, beta),
+            self.phi.fourth(moments, change, beta),
+        )
+        return self.factor * third, self.factor * fourth
+
+
+class LogForm(FastForm):
+    """φ is `LogTerms`."""
+
+    def __init__(self, weights: Array, statistics: Any, terms: LogTerms) -> None:
+        self.has_faces = bool(sparse.issparse(statistics) or (statistics == 0).any())
+        super().__init__(weights, statistics)
+        self.g, self.d = (np.broadcast_to(c, self.count).astype(float) for c in (terms.g, terms.d))
+        self._log_totals = np.log(self.totals)
+
+    def _log_ratio(self, moments: Array) -> Array:
+        return np.log(np.maximum(moments, 1e-300)) - self._log_totals
+
+    def theta(self, moments: Array, beta: float) -> Array:
+        return self.reduce((self.g + beta * self.d) * self._log_ratio(moments))
+
+    def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        terms = moments * self._log_ratio(moments)
+        slope = terms @ self.d
+        return terms @ self.g + beta * slope, slope
+
+    def respond(
+        self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
+    ) -> Response:
+        moments, coefficients = self.moments(q), self.g + beta * self.d
+        log_ratio = self._log_ratio(moments)
+        curvature = coefficients / moments
+        deep = []
+        if moments.min() < _UNDERFLOW:
+            tiny, logs = moments < _UNDERFLOW, log_q()
+            curvature[tiny] = 0.0
+            if lost is not None:
+                log_ratio[lost] = 0.0
+                tiny &= ~lost
+            for i, k in np.argwhere(tiny):
+                row = self.statistics[[k]].toarray()[0] if self.is_sparse else self.statistics[k]
+                terms = np.log(row) + logs[i]
+                shares = np.exp(terms - terms.max())
+                log_ratio[i, k] = terms.max() + np.log(shares.sum()) - self._log_totals[k]
+                deep.append((i, k, coefficients[k] * shares / shares.sum()))
+        theta, theta_beta = self.reduce(coefficients * log_ratio), self.reduce(self.d * log_ratio)
+        return Response(self, q, theta, theta_beta, curvature, deep)
+
+    def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
+        coefficients = self.g + beta * self.d
+        ratio = np.divide(change, moments, out=np.zeros(self.count), where=moments > 0)
+        return -coefficients * ratio**2, float(2 * coefficients @ (change * ratio**3))
+
+    def lost_statistics(self, vanished: Array) -> Array:
+        if not self.has_faces:
+            return super().lost_statistics(vanished)
+        return self.moments((~vanished).astype(float)) == 0
+
+    def margins(self, lost: Array, beta: float) -> Array:
+        """Giving ε of an object back changes f by margin · w ε ln ε."""
+        return self.logits(lost * (self.g + beta * self.d)) - 1
+
+
+def _stacked(function: Callable[[Array], Array], rows: Array) -> Array:
+    if rows.ndim == 2:
+        return function(rows)
+    return function(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], -1)

@@ -1,0 +1,155 @@
+"""The fast form with N classes that all keep a positive mass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from contsym.arrays import Array
+from contsym.continuation.chart import Departure, Event
+from contsym.continuation.linearization import NO_LIMITS, Linearization
+from contsym.continuation.spectrum import eigenvalues
+from contsym.problems import blocks
+from contsym.problems.base import NATS_PER_UNIT, Declaration, Energies
+from contsym.problems.clustering import ClusteringProblem
+from contsym.problems.coupling import LARGEST_DENSE_SOLVE, Coupling
+from contsym.problems.faces import FaceChart
+from contsym.problems.fast_form import FastForm, LogForm
+from contsym.problems.groups import Group
+
+
+class ThetaChart(FaceChart):
+    """Each row holds a group's θ."""
+
+    def __init__(self, problem: FastProblem, groups: Sequence[Group], unit: Array) -> None:
+        super().__init__(problem, groups, unit)
+        self.form = problem.form
+        self.rank = len(self.form.unit)
+        self.has_far_faces = self.form.has_faces
+        unknowns = len(groups) * len(unit)
+        if unknowns > LARGEST_DENSE_SOLVE or self.form.is_sparse:
+            self.resolution = max(self.resolution, 1e-3)
+        self.work = 1 + len(groups) * self.form.work * min(unknowns, 300) / 2e6
+
+    def multiplicities(self, y: Array) -> Array:
+        return self.sizes
+
+    @cached_property
+    def lost(self) -> Array:
+        return self.form.lost_statistics(self.vanished)
+
+    @property
+    def pinned(self) -> Array:
+        return np.pad(self.lost, [(0, 0), (0, self.shape[1] - self.rank)])
+
+    def softmax(self, y: Array) -> tuple[Array, Array, Array]:
+        """q per unit of multiplicity, the logits, and ln Z."""
+        logits = self.form.logits(self.rows(y)[:, : self.rank])
+        if self.on_face:
+            logits[self.vanished] = -np.inf
+        top = logits.max(axis=0)
+        q = np.exp(logits - top)
+        total = self.multiplicities(y) @ q
+        q /= total
+        return q, logits, top + np.log(total)
+
+    def log_q(self, y: Array) -> Array:
+        _, logits, log_total = self.softmax(y)
+        return logits - log_total
+
+    def margins(self, y: Array, i: int, vanished: Array) -> Array:
+        assert isinstance(self.form, LogForm)
+        return self.form.margins(self.form.lost_statistics(vanished[None]), y[-1])[0]
+
+    def face_limits(self, beta: float) -> Array:
+        if not self.on_face:
+            return NO_LIMITS
+        assert isinstance(self.form, LogForm)
+        return self.form.margins(self.lost, beta)[self.vanished]
+
+    def linearize(self, y: Array) -> Linearization:
+        q, logits, log_total = self.softmax(y)
+        lost = self.lost if self.on_face else None
+        response = self.form.respond(q, lambda: logits - log_total, y[-1], lost)
+        coupling = Coupling(response, q, self.sizes)
+        return Linearization(
+            y[:-1] - response.theta.ravel(),
+            coupling.jacobian,
+            -response.theta_beta.ravel(),
+            lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
+            self.face_limits(y[-1]),
+            coupling.portions,
+        )
+
+    def energies(self, y: Array) -> Energies:
+        q, logits, log_total = self.softmax(y)
+        value, slope = self.form.potential(self.form.moments(q), y[-1])
+        counts = self.multiplicities(y) / self.problem.nats_per_unit
+        total = float(counts @ (value + self.form.entropy(q, logits - log_total)))
+        distortion = float(counts @ slope)
+        return Energies(total, total - float(y[-1]) * distortion, distortion)
+
+    def state(self, y: Array) -> Array:
+        return self.expanded(self.softmax(y)[0])
+
+    def row_change(self, y: Array, i: int, change: Array) -> Array:
+        return self.softmax(y)[0][i] * self.form.logits(change[None, : self.rank])[0]
+
+    def successors(self, event: Event) -> list[Departure]:
+        if blocks.is_continuum(self, event):
+            return blocks.leave_continuum(self, event)
+        return super().successors(event)
+
+
+class FastProblem(ClusteringProblem):
+    def __init__(self, declaration: Declaration, form: FastForm, classes: int) -> None:
+        super().__init__(declaration, [(classes, form.size)])
+        self.form = form
+        self.nats_per_unit = NATS_PER_UNIT[declaration.units]
+        self.work = form.work + (1e5 if getattr(getattr(form, "phi", None), "is_slow", 0) else 0)
+
+    def grouped_chart(self, groups: Sequence[Group]) -> ThetaChart:
+        return ThetaChart(self, groups, self.form.unit)
+
+    @cached_property
+    def beta_scale(self) -> float:
+        """By default, where the uniform solution would lose stability if φ were linear in β."""
+        if self.declaration.beta_scale:
+            return self.declaration.beta_scale
+        chart, y = self.guess(np.full((1, self.size), -np.log(2)), [Group(2)], self.beta_start + 1)
+        chart.watched = [0]
+        drop = 1 - eigenvalues(chart.linearize(y).parts()[1])[0][0]
+        return float(1 / drop) if 1e-12 < drop < np.inf else 1.0
+
+    def guess(self, log_q: Array, groups: Sequence[Group], beta: float) -> tuple[Any, Array]:
+        theta = self.form.theta(self.form.moments(np.exp(log_q)), beta)
+        return self.grouped_chart(groups), np.append(theta, beta)
+
+    def evaluate(self, log_q: Array, beta: float) -> tuple[Array, Array, Array]:
+        q = np.exp(log_q)
+        moments = self.form.moments(q)
+        value, slope = self.form.potential(moments, beta)
+        value = (value + self.form.entropy(q, log_q)).sum(axis=-1)
+        logits = self.form.logits(self.form.theta(moments, beta))
+        return value / self.nats_per_unit, slope.sum(axis=-1) / self.nats_per_unit, logits
+
+    def noise(self, rows: int, random: np.random.Generator) -> Array:
+        """The pull of single objects, since noise that differs between like objects averages out."""
+        theta = self.object_thetas(random.integers(self.size, size=rows), self.beta_scale, 0.3)
+        logits = self.form.logits(theta)
+        logits -= logits.mean(axis=0) if rows > 1 else 0.0
+        return logits / (logits.std() + 1e-300) + 0.3 * super().noise(rows, random)
+
+    def object_thetas(self, objects: Array, beta: float, mixing: float) -> Array:
+        """θ of a class that holds one object and a little of all, so that no statistic is zero."""
+        form = self.form
+        columns = form.statistics[:, objects]
+        own = (columns.toarray() if form.is_sparse else columns).T / form.weights[objects, None]
+        return form.theta((1 - mixing) * own + mixing * form.totals / form.weights.sum(), beta)
+
+    def memory_estimate(self) -> float:
+        rank = len(self.form.unit)
+        return 8.0 * self.classes * (24 * self.size + 400 * rank)

@@ -1,0 +1,1 @@
+"""Groups, their isotropy subgroups, fixed spaces and conjugacy."""
