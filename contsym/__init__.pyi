@@ -1,3 +1,4 @@
+from . import codebook as codebook
 from . import testing as testing
 from .analysis.annealing import anneal as anneal
 from .analysis.checks import check as check

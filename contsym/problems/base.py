@@ -158,6 +158,14 @@ class Problem(ABC):
         """Roughly the bytes that tracing needs."""
         return 0.0
 
+    @property
+    def frame(self) -> dict[str, Array]:
+        """The computed choices of coordinates, which a saved y means nothing without."""
+        return {}
+
+    def use_frame(self, frame: Mapping[str, Array]) -> None:  # noqa: B027
+        """Take over the coordinates of a saved diagram of this same problem."""
+
     def as_given(self, state: Any) -> Any:
         """A chart's state, aligned with the data as the user gave them."""
         return state

@@ -116,9 +116,10 @@ class FastForm(ABC):
         spread = np.linalg.norm(weighted, axis=1) + 1e-300
         left, singular, right = np.linalg.svd(weighted / spread[:, None], full_matrices=False)
         rank = max(int(np.sum(singular > 1e-14 * singular[0])), 1)
-        self.basis = spread[:, None] * left[:, :rank] * singular[:rank]
-        self.slopes = right[:rank] / root
-        self.unit = np.ones(rank)
+        self.use_basis(spread[:, None] * left[:, :rank] * singular[:rank], right[:rank] / root)
+
+    def use_basis(self, basis: Array, slopes: Array) -> None:
+        self.basis, self.slopes, self.unit = basis, slopes, np.ones(len(slopes))
 
     def logits(self, theta: Array) -> Array:
         if self._slopes_by_object is None:

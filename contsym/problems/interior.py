@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -149,6 +149,15 @@ class FastProblem(ClusteringProblem):
         columns = form.statistics[:, objects]
         own = (columns.toarray() if form.is_sparse else columns).T / form.weights[objects, None]
         return form.theta((1 - mixing) * own + mixing * form.totals / form.weights.sum(), beta)
+
+    @property
+    def frame(self) -> dict[str, Array]:
+        form = self.form
+        return {} if form.basis is None else {"basis": form.basis, "slopes": form.slopes}
+
+    def use_frame(self, frame: Mapping[str, Array]) -> None:
+        if frame:
+            self.form.use_basis(frame["basis"], frame["slopes"])
 
     def memory_estimate(self) -> float:
         rank = len(self.form.unit)
