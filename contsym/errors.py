@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Something the user supplied cannot be used. The message names the cause."""
+
+
+class ProblemMissing(InputError):
+    """A diagram was opened without its problem, and the request needs the solver."""
