@@ -1,0 +1,1 @@
+"""contsym's speed beside its baselines. Run `python -m benchmarks --help`."""
