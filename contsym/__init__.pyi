@@ -22,6 +22,7 @@ from .diagram.diagram import Diagram as Diagram
 from .diagram.diagram import SpecialPoint as SpecialPoint
 from .diagram.envelope import Transition as Transition
 from .diagram.export import branch_table as branch_table
+from .diagram.export import clustering_table as clustering_table
 from .diagram.export import point_table as point_table
 from .diagram.export import export as export
 from .diagram.solution import Solution as Solution
@@ -29,6 +30,7 @@ from .diagram.storage import load as load
 from .entry import extend as extend
 from .entry import trace as trace
 from .errors import InputError as InputError
+from .errors import ProblemMissing as ProblemMissing
 from .problems.base import Problem as Problem
 from .problems.constructors import alphabet as alphabet
 from .problems.constructors import entropic as entropic

@@ -97,6 +97,14 @@ class Departure:
     point: Point
     origin: Array | None = None
 
+    def tangent_at_origin(self) -> Array:
+        """That of the parabola through both points, unless the branch bends too much for one."""
+        assert self.origin is not None
+        chord = self.point.y - self.origin
+        chord = chord / self.chart.length(self.origin, chord)
+        bend = chord - self.point.tangent
+        return chord + bend if self.chart.length(self.origin, bend) < 0.3 else chord
+
 
 class Chart(ABC):
     """The first six methods are required; the rest say what can happen on this chart."""

@@ -79,6 +79,10 @@ def _advance(
     end = correct(chart, guess, direction, tolerance=min(LOOSE, 1e-2 * step), near=point)
     if end is None:
         raise StepTooLong
+    # A gap that reverses or collapses has closed on the way, which only `approach` can join.
+    gaps = chart.gaps(point.y)
+    if np.any(np.einsum("ij,ij->i", gaps, chart.gaps(end.y) - 0.005 * gaps) < 0):
+        raise StepTooLong
     segment = Segment(chart, point, end)
     before, after = point.tangent / segment.scale, end.tangent / segment.scale
     cosine = before @ after / (norm(before) * norm(after))

@@ -84,9 +84,13 @@ class Curve:
             point = segment.solve_at_beta(beta, spectrum=False) or segment.solve(
                 segment.position_at_beta(beta), spectrum=False
             )
-        if point is None:
-            raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
-        return point.y
+            if point is not None:
+                return point.y
+            # Right beside a singular point nothing fixes it, but the interpolant is exact.
+            y = segment.at(segment.position_at_beta(beta))
+            if self.chart.length(y, np.append(self.chart.linearize(y).residual, 0.0)) > 1e-9:
+                raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
+        return y
 
     def find(
         self, chart: ProblemChart, y: Array, singular: bool = False

@@ -150,6 +150,8 @@ class Explorer:
             and self.optimum.needs_node(node)
         )
         finished = (asked and self._has_budget()) or for_optimum
+        if asked and not finished:
+            self.left.add(node.id)
         for number, departure in enumerate(self._departures(node) if finished else ()):
             depth = self._depth(node, departure)
             wanted = node.wanted and self._is_wanted(departure.chart, node.chart, depth)
@@ -160,8 +162,6 @@ class Explorer:
             if in_full or (for_optimum and self.optimum.needs_departure(departure)):
                 self._trace(departure, node, in_full, wanted, depth, key=(node.id, number))
             self.workers.discard((node.id, number))
-        if asked and node.id not in self._found:
-            self.left.add(node.id)
         self._found.pop(node.id, None)
         if any(event.joined for event in node.events):
             self.atlas.attach(node)
@@ -240,8 +240,7 @@ class Explorer:
             assert node is not None
             stations = self._follow(curve, departure, in_full, node.id, key)
             if departure.origin is not None:
-                chord = departure.point.y - departure.origin
-                tangent = chord / chart.length(departure.origin, chord)
+                tangent = departure.tangent_at_origin()
                 stations.insert(0, Station(departure.origin, tangent, stations[0].counts))
             stations[0].node = node.id
         else:
