@@ -42,11 +42,11 @@ class RegisteredProblem:
         if built.name == Declaration().name:
             built.declaration = evolve(built.declaration, name=self.name)
         if self.data:
-            read = arguments.get(self.data.name)
+            read = arguments.pop(self.data.name, None)
             if built.data is None and _objects(read) == getattr(built, "size", -1):
                 built.declaration = evolve(built.declaration, data=read)
-            if read is not None and built.data is read:
-                del arguments[self.data.name]
+            if read is not None and built.data is not read:
+                arguments["data"] = read
         built.recipe = Recipe(self.reference, arguments)
         return built
 
@@ -103,7 +103,8 @@ def problem(name: str | os.PathLike[str] | Builder, data: Any = None, **options:
 
 def rebuild(recipe: Recipe, data: Any = None) -> Problem:
     """The problem of a saved diagram. Only installed plugins are asked: no file is ever run."""
-    return _installed(recipe.name).build(data, **recipe.options)
+    options = dict(recipe.options)
+    return _installed(recipe.name).build(options.pop("data", data), **options)
 
 
 def find(name: str | os.PathLike[str] | Builder) -> RegisteredProblem:
