@@ -1,0 +1,54 @@
+"""Large problems use Krylov solves and a few eigenpairs, which must change no result."""
+
+import dense
+import numpy as np
+import pytest
+from diagrams import entries, mismatches
+from engine_checks import assert_agrees_with_dense, critical_betas, traced
+from scipy import sparse
+from tables import random_table
+
+import contsym
+from contsym.continuation.spectrum import Operator
+from contsym.problems import constructors, coupling
+
+
+def is_matrix_free(diagram):
+    solution = diagram.best(diagram.beta_max)
+    return isinstance(solution.chart.linearize(solution.y).jacobian, Operator)
+
+
+@pytest.mark.parametrize("name", ["id", "ib"])
+@pytest.mark.parametrize(
+    "table", [contsym.four_blobs(), random_table(3, 12, 15)], ids=["blobs", "random"]
+)
+def test_krylov_iterations_give_the_same_diagram(monkeypatch, name, table):
+    beta_max = 1.4 * critical_betas(table)[0]
+    direct = traced(name, table, 3, beta_max, search=False)
+    expected = entries(direct)
+    assert direct.points and not is_matrix_free(direct)
+    monkeypatch.setattr(coupling, "LARGEST_DENSE_SOLVE", 0)
+    monkeypatch.setattr(coupling, "LARGEST_DENSE_SPECTRUM", 0)
+    iterative = traced(name, table, 3, beta_max, search=False)
+    assert is_matrix_free(iterative)
+    assert mismatches(entries(iterative), expected) == []
+
+
+@pytest.mark.parametrize("name", ["id", "ib"])
+def test_a_sparse_table_gives_the_diagram_of_its_dense_copy(monkeypatch, name):
+    table = random_table(0, 12, 20, zeros=0.3)
+    beta_max = 1.3 * critical_betas(table)[0]
+    expected = entries(traced(name, table, 2, beta_max, search=False))
+    monkeypatch.setattr(constructors, "_LARGEST_DENSIFIED", 0)
+    diagram = traced(name, sparse.csr_array(table), 2, beta_max, search=False)
+    assert is_matrix_free(diagram)
+    assert mismatches(entries(diagram), expected) == []
+
+
+def test_the_index_is_exact_on_a_table_of_high_rank():
+    random = np.random.default_rng(0)
+    table = np.kron(random_table(0, 4, 4), np.ones((35, 35))) * random.gamma(5, size=(140, 140))
+    diagram = traced("id", table, 3, 1.5 * critical_betas(table)[0], search=False)
+    assert is_matrix_free(diagram)
+    for solution in diagram.at(diagram.beta_max):
+        assert_agrees_with_dense(dense.TableCost(table), solution)
