@@ -2,21 +2,31 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from copy import deepcopy
+from numbers import Integral
 from typing import Any
 
 from attrs import evolve
 
 from contsym.diagram.atlas import Atlas
+from contsym.diagram.atlas_format import pack_atlas, plain_fields
+from contsym.diagram.checkpoints import Checkpoints
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.settings import Settings, finite_number
-from contsym.errors import InputError
+from contsym.diagram.standin import StoredProblem
+from contsym.diagram.trimming import copied, mark_lower_bound, mended, unmark_lower_bound
+from contsym.errors import InputError, ProblemMissing
 from contsym.exploration.explorer import Explorer
 from contsym.exploration.workers import numerical_context
+from contsym.memory import require_memory
+from contsym.output import FilePath, require_writable
 from contsym.problems.base import Problem
 
 Starts = Iterable[tuple[Any, float]]
 Progress = Callable[[Explorer], None]
+
+_INTERRUPTED = "the run was interrupted"
+_TO_REDUCE = "use fewer classes or fewer objects"
+_UNFILTERED = {"explore": "all", "isotropy": (), "depth": None, "budget": None}
 
 
 def trace(
@@ -32,6 +42,7 @@ def trace(
     budget: int | None = None,
     seed: int = 0,
     starts: Starts = (),
+    output: FilePath | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Diagram:
@@ -42,11 +53,11 @@ def trace(
     pairs of your own. `isotropy` (one or a list) keeps those branches and their ancestors, with
     `descendants` theirs too; `depth` limits the branchings from the start. `budget` is the most
     branches to trace in full. `beta_min` only crops the output.
+
+    With `output` the diagram is saved to that file as the run goes, and the same call resumes a
+    run that was stopped. Ctrl-C gives the diagram so far.
     """
-    if not isinstance(problem, Problem):
-        raise InputError(f"trace needs a problem, not {type(problem).__name__}")
-    if explore == "best" and not problem.has_objective:
-        raise InputError(f"explore='best' needs an F to maximise; {problem.name} is a vector field")
+    _require_traceable(problem, explore, output)
     with numerical_context():
         settings = Settings(
             beta_start=problem.beta_start,
@@ -60,8 +71,8 @@ def trace(
             budget=budget,
             seed=seed,
         )
-    explorer = Explorer(problem, settings, Atlas(), executor, progress)
-    return explorer.run(_checked(problem, settings, starts))
+    nothing = Diagram(problem, settings, Atlas())
+    return _run(nothing, settings, None, starts, output, executor, progress)
 
 
 def extend(
@@ -69,57 +80,135 @@ def extend(
     node: int | None = None,
     *,
     starts: Starts = (),
+    output: FilePath | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
     **changes: Any,
 ) -> Diagram:
     """A new diagram that goes on from `diagram`, which stays as it is.
 
-    With `node`, everything that leaves that node is traced. Otherwise the exploration resumes,
-    under the settings of `trace` as far as `changes` do not replace them.
+    With `node`, everything that leaves that node is traced, whatever the diagram's filters and
+    budget; `changes` then limit this exploration alone. Otherwise the exploration resumes, under
+    the settings of `trace` as far as `changes` do not replace them.
     """
-    problem = diagram.problem
-    if unknown := set(changes) - set(Settings.__annotations__) - {"beta_start"}:
+    if not isinstance(diagram, Diagram):
+        raise InputError(f"extend needs a diagram, not {type(diagram).__name__}")
+    problem, before = diagram.problem, diagram.settings
+    if unknown := set(changes) - set(plain_fields(before, "beta_start")):
         raise InputError(f"extend has no option {', '.join(sorted(unknown))}")
+    _require_traceable(problem, changes.get("explore"), output)
     if "isotropy" in changes:
-        changes["isotropy"] = _isotropy_names(problem, changes["isotropy"])
-    settings = evolve(diagram.settings, **changes)
-    if settings.beta_max < diagram.beta_max:
-        raise InputError(f"beta_max cannot fall below the {diagram.beta_max:g} already traced")
-    atlas = deepcopy(diagram.atlas, {id(problem): problem})
-    if diagram.left:
+        with numerical_context():
+            changes["isotropy"] = _isotropy_names(problem, changes["isotropy"])
+    if changes.get("beta_min", 0) is None:
+        changes["beta_min"] = before.beta_start
+    settings = evolve(before, **changes)
+    if settings.beta_max < before.beta_max:
+        raise InputError(f"beta_max cannot fall below the {before.beta_max:g} already traced")
+    atlas = copied(diagram.atlas)
+    unmark_lower_bound(atlas)
+    if diagram.left or node is not None:
         atlas.work = 0.0
-    if (settings.search, settings.seed) != (diagram.settings.search, diagram.settings.seed):
+    if (settings.search, settings.seed) != (before.search, before.seed):
         atlas.searched.clear()
-    if node is not None:
-        diagram.point(node)
-        unfiltered = {"explore": "all", "isotropy": (), "depth": None, "budget": None}
-        atlas.work = 0.0
-        below = Explorer(
-            problem, evolve(settings, **unfiltered | changes), atlas, executor, progress
-        )
-        result = below.run(only=node)
-        left = {n for n in (*diagram.left, *result.left) if not atlas.nodes[n].expanded}
-        return Diagram(problem, settings, atlas, sorted(left), result.shortfalls)
-    return Explorer(problem, settings, atlas, executor, progress).run(
-        _checked(problem, settings, starts)
-    )
+    if node is None:
+        base = Diagram(problem, settings, atlas)
+        return _run(base, settings, None, starts, output, executor, progress)
+    diagram.point(node)
+    if fixed := sorted({"beta_min", "beta_max", "search", "seed"} & set(changes)):
+        raise InputError(f"{fixed[0]} applies to the whole diagram: change it without a node")
+    base = Diagram(problem, before, atlas, diagram.left, diagram.shortfalls)
+    below = evolve(before, **_UNFILTERED | {"search": False} | changes)
+    return _run(base, below, node, starts, output, executor, progress)
+
+
+def _run(
+    base: Diagram,
+    settings: Settings,
+    node: int | None,
+    starts: Starts,
+    output: FilePath | None,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> Diagram:
+    """Explore under `settings`. The result has those of `base`, and what it left undone."""
+    problem, atlas, files, state = base.problem, base.atlas, None, None
+    pairs = _checked(problem, settings, starts)
+    if output is not None:
+        asked = {"settings": plain_fields(settings), "node": node, "starts": pairs}
+        files = Checkpoints(output, problem, asked | {"atlas": pack_atlas(atlas)})
+        problem, atlas, state = files.problem, files.atlas or atlas, files.resume["state"]
+    explorer = Explorer(problem, settings, atlas, executor, progress)
+    if files is not None:
+        explorer.on_safe_point = lambda: files.offer(explorer.snapshot, explorer.state)
+    stopped = [_INTERRUPTED]
+    try:
+        shortfalls = (
+            explorer.run(pairs, node, state) if state else explorer.run(pairs, node)
+        ).shortfalls
+        if _INTERRUPTED not in shortfalls:
+            _crop(atlas, base.settings)
+            stopped = []
+    except KeyboardInterrupt:
+        pass
+    except MemoryError:
+        stopped = [f"the run ran out of memory: {_TO_REDUCE}"]
+    if stopped:
+        atlas = _crop(mended(atlas), base.settings)
+    still_left = (n for n in base.left if not atlas.nodes[n].expanded)
+    left = sorted(n for n in {*still_left, *explorer.left} if n < len(atlas.nodes))
+    shortfalls = list(dict.fromkeys([*base.shortfalls, *explorer.shortfalls, *stopped]))
+    diagram = Diagram(problem, base.settings, atlas, left, shortfalls)
+    diagram.resumed = state is not None
+    if files is not None:
+        files.finish(diagram, bool(stopped))
+    return diagram
+
+
+def _crop(atlas: Atlas, settings: Settings) -> Atlas:
+    if settings.beta_min > settings.beta_start:
+        with numerical_context():
+            mark_lower_bound(atlas, settings.beta_min)
+    return atlas
+
+
+def _require_traceable(problem: Problem, explore: str | None, output: FilePath | None) -> None:
+    if isinstance(problem, StoredProblem):
+        raise ProblemMissing(problem.explanation("tracing"))
+    if not isinstance(problem, Problem):
+        raise InputError(f"trace needs a problem, not {type(problem).__name__}")
+    if explore == "best" and not problem.has_objective:
+        raise InputError(f"explore='best' needs an F to maximise; {problem.name} is a vector field")
+    if output is not None:
+        require_writable(output)
+    require_memory(problem.memory_estimate(), f"tracing {problem.name}", _TO_REDUCE)
 
 
 def _isotropy_names(problem: Problem, given: Any) -> tuple[str, ...]:
     if given is None:
         return ()
-    single = (
-        isinstance(given, str)
-        or hasattr(given, "orbit_size")
-        or (len(given) and isinstance(given[0], int))
-    )
+    if isinstance(given, str) or hasattr(given, "orbit_size"):
+        given = [given]
+    elif not isinstance(given, Iterable):
+        raise InputError(f"cannot read the isotropy {given!r}: write it as 'S3xS1' or [3, 1]")
+    names = list(given)
+    if names and isinstance(names[0], Integral):
+        names = [names]
     chart: Any = problem.start().chart
-    return tuple(str(chart.isotropy.like(name)) for name in ([given] if single else given))
+    try:
+        return tuple(str(chart.isotropy.like(name)) for name in names)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"cannot read the isotropy {given!r}") from error
 
 
-def _checked(problem: Problem, settings: Settings, starts: Starts) -> Starts:
-    pairs = [(problem.rough_state(q), finite_number(beta, "a start's β")) for q, beta in starts]
+def _checked(problem: Problem, settings: Settings, starts: Starts) -> list[tuple[Any, float]]:
+    try:
+        given = [(state, beta) for state, beta in starts]
+    except (TypeError, ValueError):
+        raise InputError(f"starts must be a list of ({problem.state_name}, β) pairs") from None
+    pairs = [(problem.rough_state(q), finite_number(beta, "a start's β")) for q, beta in given]
     if not all(settings.beta_start <= beta <= settings.beta_max for _, beta in pairs):
         raise InputError("each start's β must lie within the range that is traced")
     return pairs

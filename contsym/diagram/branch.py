@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from contsym.arrays import Array
 from contsym.diagram.curve import Curve
+from contsym.diagram.settings import finite_number
 from contsym.diagram.solution import Solution
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ class Branch:
         self.orbit_size: int = self.isotropy.orbit_size
         self.source, self.depth = self.curve.source, self.curve.depth
         self.nodes = [station.node for station in self.curve.stations if station.node is not None]
-        self._shown = np.flatnonzero(self.curve.betas >= diagram.beta_min - 1e-12)
+        self._shown = np.flatnonzero(self.curve.betas >= diagram.settings.floor)
+        self._columns: dict[str, Array] = {}
 
     @property
     def connected(self) -> bool | None:
@@ -92,15 +95,29 @@ class Branch:
         """The index from each point to the next."""
         return np.array([self.curve.index(k) for k in self._shown])
 
+    @property
+    def node_ids(self) -> list[int | None]:
+        """For each point, the id of the node that lies there, if any."""
+        return [self.curve.stations[k].node for k in self._shown]
+
     def __getitem__(self, name: str) -> Array:
         """One of the arrays, or an observable or attribute of the solutions, along the branch."""
         if name in ("beta", "F", "G", "D", "index"):
             return getattr(self, name)
-        return np.array([solution[name] for solution in self.solutions()])
+        if name in self._columns:
+            return self._columns[name]
+        values = np.array([solution[name] for solution in self._each_solution()])
+        if values.ndim == 1:
+            self._columns[name] = values
+        return values
 
     def solutions(self) -> list[Solution]:
         """The points traced."""
-        return [self.solution(k, self.curve.stations[k].y) for k in self._shown]
+        return list(self._each_solution())
+
+    def _each_solution(self) -> Iterator[Solution]:
+        """One at a time, since each keeps its q once asked for it."""
+        return (self.solution(k, self.curve.stations[k].y) for k in self._shown)
 
     def solution(self, k: int, y: Array) -> Solution:
         """The solution y, which lies on segment k."""
@@ -111,7 +128,9 @@ class Branch:
 
     def at(self, beta: float) -> list[Solution]:
         """The converged solutions of this branch at β: several, if it folds."""
-        return [solution for _, solution in self.crossings(beta)]
+        beta = finite_number(beta, "β")
+        shown = beta >= self.diagram.settings.floor
+        return [solution for _, solution in self.crossings(beta)] if shown else []
 
     def crossings(self, beta: float) -> list[tuple[Any, Solution]]:
         """As `at`, each with the id of its node if it is one."""

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
+from contsym.arrays import Array
+from contsym.continuation.chart import Event
+from contsym.data import Table
 from contsym.diagram.atlas import ENDS, OPEN_ENDS, Atlas, Node
 from contsym.diagram.audit import Audit, audit
 from contsym.diagram.branch import Branch
 from contsym.diagram.envelope import Envelope, Transition, stable_runs
 from contsym.diagram.settings import Settings, finite_number
 from contsym.diagram.solution import Solution
+from contsym.diagram.standin import StoredProblem
 from contsym.errors import InputError
+from contsym.output import FilePath
 from contsym.problems.base import Problem
 
 if TYPE_CHECKING:
     import networkx as nx
+
+# The plain attributes of a special point, which graph nodes and tables repeat.
+POINT_FIELDS = (
+    "kind", "beta", "isotropy", "orbit_size", "index", "F", "G", "D", "connected", "unresolved",
+    "note",
+)  # fmt: skip
 
 
 @frozen(eq=False)
@@ -38,14 +49,44 @@ class SpecialPoint:
     connected: bool | None
     unresolved: bool
     note: str
-    solution: Solution
+    solution: Solution = field(repr=False)
+    event: Event = field(repr=False)
+
+    @property
+    def orbit_size(self) -> int:
+        return self.solution.orbit_size
+
+    @property
+    def index(self) -> int:
+        """The least index next to the point."""
+        return self.solution.index
+
+    @cached_property
+    def kernel(self) -> Array | None:
+        """The simple critical direction where symmetry breaks, laid out as one row of q (or x).
+
+        It has length one, and its entry of largest magnitude is positive.
+        """
+        chart = self.solution.chart
+        if self.kind != "symmetry-breaking":
+            return None
+        with np.errstate(all="ignore"):
+            vector = chart.kernel_vector(self.event)
+        table = chart.problem.data
+        sizes = [size for _, size in getattr(chart.problem, "sides", ())]
+        if vector is None or not isinstance(table, Table) or sizes != [len(table.kept_columns)]:
+            return vector
+        padded = np.zeros(table.original_columns)
+        padded[table.kept_columns] = vector
+        return padded
 
 
 class Diagram:
     """Branches, special points and the best known solution, for β up to `beta_max`.
 
     `left` lists the nodes whose branches the budget did not cover, and `shortfalls` whatever
-    else kept the exploration from finishing.
+    else kept the exploration from finishing. `path` is the file that `trace` wrote or `load`
+    read, and `resumed` says that the run went on from a checkpoint.
     """
 
     def __init__(
@@ -59,6 +100,13 @@ class Diagram:
         self.problem, self.settings, self.atlas = problem, settings, atlas
         self.left, self.shortfalls = list(left), list(shortfalls)
         self.beta_min, self.beta_max = settings.beta_min, settings.beta_max
+        self.path: Path | None = None
+        self.resumed = False
+
+    @property
+    def is_live(self) -> bool:
+        """False for a file opened without its problem: it can be read, but nothing be solved."""
+        return not isinstance(self.problem, StoredProblem)
 
     @cached_property
     def all_branches(self) -> list[Branch]:
@@ -67,7 +115,8 @@ class Diagram:
 
     @cached_property
     def branches(self) -> list[Branch]:
-        return [b for b in self.all_branches if b.curve.wanted and len(b.beta)]
+        wanted = (branch for branch in self.all_branches if branch.curve.wanted)
+        return [branch for branch in wanted if branch.curve.betas.max() > self.settings.floor]
 
     @cached_property
     def curves_at(self) -> dict[int, list[tuple[int, int]]]:
@@ -107,9 +156,10 @@ class Diagram:
         event, solution = node.event, self._node_solution(node)
         energies = solution.F, solution.G, solution.D
         unresolved = not node.chart.is_generic(event)
+        kind = "end" if node.kind == "link" and node.beta == self.beta_min else node.kind
         return SpecialPoint(
-            number, node.kind, node.beta, solution.isotropy, *energies,
-            solution.connected, unresolved, event.note, solution,
+            number, kind, node.beta, solution.isotropy, *energies,
+            solution.connected, unresolved, event.note, solution, event,
         )  # fmt: skip
 
     def _node_solution(self, node: Node) -> Solution:
@@ -124,7 +174,7 @@ class Diagram:
     def points(self) -> list[SpecialPoint]:
         """The special points in order of β, without the branch ends."""
         nodes = (self.atlas.nodes[n] for n in {n for b in self.branches for n in b.nodes})
-        shown = (n for n in nodes if n.kind not in ENDS and n.beta >= self.beta_min)
+        shown = (n for n in nodes if n.kind not in ENDS and n.beta >= self.settings.floor)
         return [self.point(n.id) for n in sorted(shown, key=lambda n: (n.beta, n.id))]
 
     @cached_property
@@ -211,11 +261,19 @@ class Diagram:
         """All that was asked for is finished, and no audit failed."""
         return not self.reasons
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the diagram to one file, which `contsym.load` opens."""
         from contsym.diagram.storage import save
 
         save(self, path)
+
+    def frame(self, what: str = "branches", beta: float | None = None) -> Any:
+        """One of the tables of `contsym.export` as a pandas data frame. Needs pandas."""
+        import pandas
+
+        from contsym.diagram.export import table
+
+        return pandas.DataFrame(table(self, what, beta))
 
     def _within_range(self, beta: float) -> float:
         beta = finite_number(beta, "β")
@@ -229,5 +287,11 @@ class Diagram:
     def __repr__(self) -> str:
         return (
             f"Diagram({self.problem.name}, β ≤ {self.beta_max:g}, {len(self.branches)} branches, "
-            f"{len(self.points)} special points, {'complete' if self.complete else 'incomplete'})"
+            f"{len(self.points)} special points, {'complete' if self.complete else 'incomplete'}"
+            f"{'' if self.is_live else ', without its problem'})"
         )
+
+    def _repr_html_(self) -> str:
+        from contsym.diagram.summary import summary_html
+
+        return summary_html(self)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
-if TYPE_CHECKING:
-    from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import POINT_FIELDS, Diagram
 
 
 def build_graph(diagram: Diagram) -> nx.MultiGraph:
@@ -17,7 +16,7 @@ def build_graph(diagram: Diagram) -> nx.MultiGraph:
         curve = branch.curve
         for first, last in curve.edges():
             betas = curve.betas[first : last + 1]
-            if betas.max() < diagram.beta_min:
+            if betas.min() < diagram.settings.floor:
                 continue
             ends: list[Any] = [curve.stations[k].node for k in (first, last)]
             for number in ends:
@@ -43,11 +42,8 @@ def build_graph(diagram: Diagram) -> nx.MultiGraph:
 
 
 def _node_attributes(diagram: Diagram, number: int) -> dict[str, Any]:
-    point, node = diagram.point(number), diagram.atlas.nodes[number]
-    names = "kind", "beta", "isotropy", "F", "G", "D", "connected", "unresolved", "note"
-    attributes = {name: getattr(point, name) for name in names}
-    attributes |= {"orbit_size": point.solution.orbit_size, "index": point.solution.index}
-    if node.kind == "symmetry-breaking":
-        with np.errstate(all="ignore"):
-            attributes["kernel"] = node.chart.kernel_vector(node.event)
+    point = diagram.point(number)
+    attributes = {name: getattr(point, name) for name in POINT_FIELDS}
+    if point.kind == "symmetry-breaking":
+        attributes["kernel"] = point.kernel
     return attributes

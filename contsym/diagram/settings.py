@@ -1,7 +1,7 @@
 """What was asked of a trace."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from attrs import field, frozen
@@ -14,6 +14,11 @@ def finite_number(value: Any, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{what} must be a finite number, not {value!r}")
     return float(value)
+
+
+def _require_count(value: Any, what: str, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
+        raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}")
 
 
 @frozen(kw_only=True)
@@ -45,12 +50,18 @@ class Settings:
             raise InputError(f"explore must be 'all' or 'best', not {self.explore!r}")
         if self.search not in (True, False, "all"):
             raise InputError(f"search must be True, False or 'all', not {self.search!r}")
-        if self.depth != 0 and self.depth is not None:
-            whole_number(self.depth, "depth", 10**6)
+        if self.descendants not in (True, False):
+            raise InputError(f"descendants must be True or False, not {self.descendants!r}")
+        if self.depth is not None:
+            _require_count(self.depth, "depth", 10**6)
         if self.budget is not None:
             whole_number(self.budget, "budget", 10**9)
-        if self.seed != 0:
-            whole_number(self.seed, "seed", 2**63)
+        _require_count(self.seed, "seed", 2**63)
+
+    @property
+    def floor(self) -> float:
+        """The β below which the output is cropped."""
+        return self.beta_min if self.beta_min > self.beta_start else -math.inf
 
     @property
     def is_filtered(self) -> bool:

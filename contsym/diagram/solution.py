@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from contsym.arrays import Array
+from contsym.diagram.standin import StoredChart
 from contsym.problems.base import Energies, ProblemChart
 
 
@@ -37,7 +38,8 @@ class Solution:
         self.index, self.connected, self.branch = index, connected, branch
         self.locally_optimal = index == 0 if locally_optimal is None else locally_optimal
         with np.errstate(all="ignore"):
-            self.F, self.G, self.D = energies or chart.energies(y)
+            self.energies = energies or chart.energies(y)
+        self.F, self.G, self.D = self.energies
 
     @cached_property
     def state(self) -> Any:
@@ -47,9 +49,13 @@ class Solution:
 
     @cached_property
     def observables(self) -> dict[str, float]:
-        declared = self.chart.problem.declaration.observables
+        return {name: self._observable(name) for name in self.chart.problem.declaration.observables}
+
+    def _observable(self, name: str) -> float:
+        if isinstance(self.chart, StoredChart):
+            return float(self.chart.recorded(self.y, ("observable", name), name))
         with np.errstate(all="ignore"):
-            return {name: float(f(self.state, self.beta)) for name, f in declared.items()}
+            return float(self.chart.problem.declaration.observables[name](self.state, self.beta))
 
     @cached_property
     def details(self) -> dict[str, Any]:
@@ -59,22 +65,29 @@ class Solution:
     def __getitem__(self, name: str) -> Any:
         """An observable or an attribute, by name."""
         if name in self.chart.problem.declaration.observables:
-            return self.observables[name]
+            return self._observable(name)
         return getattr(self, name)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or "chart" not in vars(self) or hasattr(Solution, name):
             raise AttributeError(name)
         problem = self.chart.problem
+        stored = self.chart if isinstance(self.chart, StoredChart) else None
         if name == problem.state_name or (name == "encoder" and problem.state_name == "q"):
+            if stored:
+                return stored.attributes(self.y).get(problem.state_name, self.state)
             return problem.as_given(self.state)
         if name in problem.declaration.features:
+            if stored:
+                return stored.attribute(self.y, name)
             with np.errstate(all="ignore"):
                 return problem.declaration.features[name](self.state, self.beta)
         if name in problem.declaration.observables:
-            return self.observables[name]
+            return self._observable(name)
         if name in self.details:
             return self.details[name]
+        if stored and name in problem.details_at_nodes:
+            return stored.attribute(self.y, name)
         raise AttributeError(f"a solution of {problem.name} has no {name!r}")
 
     def __repr__(self) -> str:
