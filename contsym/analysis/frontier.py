@@ -1,0 +1,221 @@
+"""The best known solutions as one path: along β, or along the level I₀ of the constraint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+
+import numpy as np
+from attrs import evolve, frozen
+
+from contsym.analysis.spans import Mark, Span, blends, round_off, station_mark
+from contsym.analysis.stretches import stretches_of
+from contsym.arrays import Array
+from contsym.diagram.diagram import Diagram
+from contsym.diagram.envelope import Envelope, Piece, Run
+from contsym.problems.base import Energies
+
+OPTIMUM, CONSTRAINED, STRAIGHT, BOUND = "optimum", "constrained", "straight", "bound"
+# Values that differ by less than this share of their range are the same.
+_SAME = 1e-9
+
+
+@frozen(eq=False)
+class Arc:
+    """A span of the path. `status` is explained in `Tradeoff`."""
+
+    span: Span
+    status: str
+
+
+class _Bridge(Span):
+    """Across a continuum of solutions, on which G, D and the informations are linear."""
+
+    def __init__(self, before: Span, after: Span) -> None:
+        super().__init__(after.on, Mark(after.start, before.last.solution), after.first)
+
+    def between(self, k: int, name: str, values: list[float]) -> list[Mark]:  # type: ignore[override]
+        return blends(self.first, self.last, name, values)
+
+
+class _LevelRun(Run):
+    """A span as the graph of G over D, whose slope is −β as that of F over β is D.
+
+    That lets `Envelope` find R(I₀): its "β" is then the level, and its "F" is G.
+    """
+
+    def __init__(self, span: Span) -> None:
+        self.span, self.curve = span, span.on.curve
+        self.betas, rising = np.unique(np.maximum.accumulate(span.D), return_index=True)
+        self.F, self.D = span.G[rising], -span.beta[rising]
+        self.low, self.high = float(self.betas[0]), float(self.betas[-1])
+        self._exact = {}
+
+    def energies(self, beta: float) -> Energies:
+        if beta not in self._exact:
+            mark = self.span.mark("D", beta)
+            live = self.span.on.diagram.is_live
+            value = mark["G"] if live else float(self.estimate(np.array([beta]))[0][0])
+            self._exact[beta] = Energies(value, np.nan, -mark["beta"])
+        return self._exact[beta]
+
+
+def run_span(diagram: Diagram, run: Run) -> Span:
+    branch = diagram.all_branches[diagram.atlas.curves.index(run.curve)]
+    return Span(branch, station_mark(branch, run.order[0]), station_mark(branch, run.order[-1]))
+
+
+def best_pieces(diagram: Diagram) -> list[Piece]:
+    """The envelope's pieces, meeting exactly at the node where the optimum changes continuously.
+
+    F alone cannot tell the two branches apart for some way beyond it.
+    """
+    pieces = [evolve(piece) for piece in diagram.envelope.pieces]
+    for before, after in pairwise(pieces):
+        node, beta = after.run.nodes[0], after.run.low
+        near = before.low <= beta and after.low - beta < 1e-5 * abs(beta)
+        if near and node is not None and node in before.run.nodes:
+            before.high, after.low = min(before.high, beta), beta
+    return pieces
+
+
+def annealing_arcs(diagram: Diagram, low: float) -> list[Arc]:
+    """The best known solution at each β from `low` on."""
+    return [
+        Arc(run_span(diagram, piece.run).cut("beta", max(piece.low, low), piece.high), OPTIMUM)
+        for piece in best_pieces(diagram)
+        if piece.high >= low
+    ]
+
+
+def constrained_arcs(diagram: Diagram) -> list[Arc]:
+    """The best known solution at each level of D, with D rising.
+
+    An optimum of F is one of the constrained problem too, which leaves only the levels that it
+    jumps over.
+    """
+    optima = annealing_arcs(diagram, diagram.beta_min)
+    arcs = optima[:1]
+    rivals = _Rivals(diagram)
+    for arc in optima[1:]:
+        before, after = arcs[-1].span, arc.span
+        low, high = before.last["D"], after.first["D"]
+        if high - low > _SAME * (optima[-1].span.last["D"] - arcs[0].span.first["D"]) + 1e-15 * abs(
+            high
+        ):
+            node = after.on.curve.stations[round(after.start)].node
+            if node is not None and diagram.atlas.nodes[node].kind == "continuum":
+                arcs.append(Arc(_Bridge(before, after), STRAIGHT))
+            else:
+                arcs += rivals.envelope(before.last, after.first)
+        arcs.append(arc)
+    return arcs
+
+
+class _Rivals:
+    """The local solutions of the constrained problem, found for each branch when first needed."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram = diagram
+        self._runs: dict[int, list[_LevelRun]] = {}
+
+    def _within(self, low: float, high: float) -> Iterator[_LevelRun]:
+        for branch in self.diagram.all_branches:
+            curve = branch.curve
+            if branch.id not in self._runs:
+                hopeful = [k for k in range(len(curve.stations) - 1) if curve.index(k) <= 1]
+                levels = [curve.energies(j).D for k in hopeful for j in (k, k + 1)]
+                if not levels or min(levels) > high or max(levels) < low:
+                    continue
+                spans = (s for s in stretches_of(branch) if s.constrained_index == 0)
+                self._runs[branch.id] = [
+                    _LevelRun(Span(branch, *sorted((s.first, s.last), key=lambda m: m["D"])))
+                    for s in spans
+                    if abs(s.last["D"] - s.first["D"]) > 1e-14 * (abs(high) + high - low)
+                ]
+            yield from (run for run in self._runs[branch.id] if run.low < high and low < run.high)
+
+    def envelope(self, first: Mark, last: Mark) -> list[Arc]:
+        low, high = first["D"], last["D"]
+        cuts = (run.span.cut("D", low, high) for run in self._within(low, high))
+        runs = [_LevelRun(span) for span in cuts if span.last["D"] > span.first["D"]]
+        with np.errstate(all="ignore"):
+            pieces = Envelope(self.diagram.atlas, list(runs)).pieces
+        spans = [
+            piece.run.span.cut("D", piece.low, piece.high)  # type: ignore[attr-defined]
+            for piece in pieces
+            if piece.high - piece.low > _SAME * (high - low)
+        ]
+        # R is continuous. Where what is known steps, a better solution exists on the lower side.
+        ends = [first, *(mark for span in spans for mark in (span.first, span.last)), last]
+        steps = [
+            after["G"] - before["G"] + before["beta"] * (after["D"] - before["D"])
+            if after["D"] - before["D"] < 1e-6 * (high - low)
+            else 0.0
+            for before, after in zip(ends[::2], ends[1::2])
+        ]
+        slack = 1e-7 * (1 + abs(last["G"])) if self.diagram.is_live else np.inf
+        return [
+            Arc(span, BOUND if entering < -slack or leaving > slack else _status(span))
+            for span, (entering, leaving) in zip(spans, pairwise(steps))
+        ]
+
+
+def _status(span: Span) -> str:
+    return STRAIGHT if np.ptp(span.beta) <= 1e-9 * abs(span.first["beta"]) else CONSTRAINED
+
+
+class Path:
+    """Arcs end to end, read by any quantity that rises along them."""
+
+    def __init__(self, arcs: list[Arc]) -> None:
+        self.arcs = arcs
+        self._places = [(arc, k) for arc in arcs for k in range(len(arc.span.marks))]
+
+    def values(self, name: str) -> Array:
+        return np.concatenate([arc.span[name] for arc in self.arcs])
+
+    def read(
+        self, name: str, targets: Array, sign: int = 1, at_most: bool = False
+    ) -> list[tuple[Arc, Mark]]:
+        """Where sign × the quantity first reaches each target.
+
+        Where the path steps over a target, that is the next solution, or the one before if the
+        target is the value to have `at_most`; its arc has the status "bound".
+        """
+        values = sign * self.values(name)
+        reached = np.maximum.accumulate(values)
+        slack = round_off(name, values)
+        unique, order = np.unique(targets, return_inverse=True)
+        ahead = np.searchsorted(reached + slack, unique).clip(max=len(values) - 1)
+        found: list[tuple[Arc, Mark]] = []
+        for j, group in groupby(zip(ahead.tolist(), unique.tolist()), lambda pair: pair[0]):
+            wanted = [target for _, target in group]
+            arc, k = self._places[j]
+            inside = [target for target in wanted if j and target < values[j] - slack]
+            if k:
+                marks = arc.span.between(k - 1, name, [sign * target for target in inside])
+                found += [(arc, mark) for mark in marks]
+            elif inside:
+                near, k_near = self._places[j - 1] if at_most else (arc, 0)
+                joined = values[j] - values[j - 1] <= 1e3 * _SAME * np.ptp(values)
+                stand_in = near if joined else Arc(near.span, BOUND)
+                found += [(stand_in, near.span.marks[k_near])] * len(inside)
+            found += [(arc, arc.span.marks[k])] * (len(wanted) - len(inside))
+        return [found[j] for j in order.tolist()]
+
+    def whole(self, points: int) -> list[tuple[Arc, Mark]]:
+        """Every point traced, and about `points` more, spread evenly over D."""
+        spacing = np.ptp(self.values("D")) / points or np.inf
+        found = []
+        for arc in self.arcs:
+            span = arc.span
+            can_solve = span.on.diagram.is_live and not isinstance(span, _Bridge)
+            marks = [span.first]
+            for k, (before, after) in enumerate(pairwise(span.marks)):
+                extra = int(abs(after["D"] - before["D"]) / spacing) * can_solve
+                positions = np.linspace(before.position, after.position, extra + 2)[1:-1]
+                marks += span.between(k, "position", positions.tolist()) if extra else []
+                marks.append(after)
+            found += [(arc, mark) for mark in marks]
+        return found
