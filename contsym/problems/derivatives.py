@@ -11,11 +11,13 @@ from attrs import define, field
 
 from contsym.arrays import Array
 from contsym.errors import InputError
+from contsym.problems import advice
+from contsym.problems.autodiff import backend_for
+from contsym.problems.differences import beta_derivative, directional
 
-_AUTODIFF_ADVICE = (
-    "Write it with `import autograd.numpy as np` (or jax.numpy) throughout, without the math "
-    "module, float(), scipy or assignment into arrays; or give `gradient` and `hessian` by hand."
-)
+# How many indices of x each derivative has.
+_RANKS = {"value": 0, "slope": 0, "fourth": 0, "gradient": 1, "mixed": 1, "third": 1, "hessian": 2}
+BATCHED = ("value", "gradient", "hessian")
 
 
 @define(eq=False, slots=False)
@@ -39,134 +41,208 @@ class Function:
 
 
 class Cost:
-    """Every derivative of a `Function`, for flat arrays x stacked along a first axis."""
+    """Every derivative of a `Function`, for flat arrays x stacked along a first axis.
 
-    def __init__(self, function: Function, sample: Array, beta: float | None) -> None:
+    `first_order` and `second_order` cost about as much as one of the derivatives that they give.
+    """
+
+    def __init__(
+        self, function: Function, sample: Array, beta: float | None, name: str = "the cost"
+    ) -> None:
         """`sample` is a typical x in the shape that the function takes; `beta` None means no β."""
-        self.function, self.sample = function, sample
-        self._sample_arguments = () if beta is None else (beta,)
-        try:
-            with np.errstate(all="ignore"):
-                result = function.value(sample, *self._sample_arguments)
-        except Exception as error:
-            raise InputError(
-                f"the cost fails on an array of shape {sample.shape}: "
-                f"{type(error).__name__}: {error}"
-            ) from error
-        if np.shape(result) != () or not np.isfinite(result):
-            raise InputError(f"the cost must give one finite number, but gave {result!r}")
-        self.backend = "jax" if type(result).__module__.startswith("jax") else "autograd"
+        self.function, self.sample, self.name = function, sample, name
+        self.sample_beta: tuple[float, ...] = () if beta is None else (float(beta),)
+        self.autodiff = backend_for(function.value, sample, self.sample_beta, name)
+        self.backend = self.autodiff.name
+
+    @property
+    def terms(self) -> tuple[Cost, ...]:
+        """The user's functions that make up this cost."""
+        return (self,)
 
     @property
     def is_slow(self) -> bool:
-        return self.backend == "autograd" and self.function.hessian is None
+        return any(t.backend == "autograd" and t.function.hessian is None for t in self.terms)
+
+    def is_differenced(self, name: str) -> bool:
+        """Whether a derivative that was not given comes from differences of one that was."""
+        if name in ("slope", "mixed"):
+            return self.function.gradient is not None
+        above_hessian = name in ("third", "fourth") and self.function.hessian is not None
+        return above_hessian and not self._autodiff_follows
 
     def value(self, xs: Array, *beta: float) -> Array:
-        return self._each("value", xs, beta)
+        if self.backend == "jax" and (self.function.gradient is None or self._autodiff_follows):
+            return self._automatic(self.autodiff.first_order, beta, xs)[0]
+        return self.by_hand("value", xs, *beta)
 
     def gradient(self, xs: Array, *beta: float) -> Array:
-        return self._each("gradient", xs, beta).reshape(xs.shape)
+        if self.function.gradient is None:
+            return self._automatic(self.autodiff.gradient, beta, xs)
+        return self.by_hand("gradient", xs, *beta)
 
-    def hessian(self, xs: Array, *beta: float) -> Array:
-        return self._each("hessian", xs, beta).reshape(*xs.shape, -1)
+    def hessian(self, xs: Array, *beta: float, along: Array | None = None) -> Array:
+        """With directions as the rows of `along`, only `along @ hessian`."""
+        if self.function.hessian is None:
+            return self._automatic(self.autodiff.second_order, beta, xs, along)[1]
+        hessian = self.by_hand("hessian", xs, *beta)
+        return hessian if along is None else along @ hessian
 
     def slope(self, xs: Array, beta: float) -> Array:
-        if self.function.slope is None and self.function.gradient is not None:
-            return _beta_derivative(self.value, xs, beta)
-        return self._each("slope", xs, (beta,))
+        if self.function.slope is not None:
+            return self.by_hand("slope", xs, beta)
+        if self.function.gradient is not None:
+            return self._beta_derivative(self.value, xs, beta)
+        return self._automatic(self.autodiff.first_order, (beta,), xs)[1]
 
     def mixed(self, xs: Array, beta: float) -> Array:
-        if self.function.mixed is None and self.function.gradient is not None:
-            return _beta_derivative(self.gradient, xs, beta)
-        return self._each("mixed", xs, (beta,)).reshape(xs.shape)
+        if self.function.mixed is not None:
+            return self.by_hand("mixed", xs, beta)
+        if self.function.gradient is not None:
+            return self._beta_derivative(self.gradient, xs, beta)
+        return self._automatic(self.autodiff.mixed, (beta,), xs)
+
+    def first_order(self, xs: Array, *beta: float) -> tuple[Array, Array, Array]:
+        """The value, the slope and the gradient."""
+        if self.function.gradient is None and self.function.slope is None:
+            return self._automatic(self.autodiff.first_order, beta, xs)
+        slope = self.slope(xs, *beta) if beta else np.zeros(len(xs))
+        return self.value(xs, *beta), slope, self.gradient(xs, *beta)
+
+    def second_order(
+        self, xs: Array, *beta: float, along: Array | None = None
+    ) -> tuple[Array, Array, Array]:
+        """The gradient, the Hessian (or `along @ hessian`) and the mixed derivative."""
+        function, mixed = self.function, None
+        if function.gradient is None and function.hessian is None:
+            gradient, hessian, mixed = self._automatic(self.autodiff.second_order, beta, xs, along)
+        else:
+            gradient, hessian = self.gradient(xs, *beta), self.hessian(xs, *beta, along=along)
+        if mixed is None or function.mixed is not None:
+            mixed = self.mixed(xs, *beta) if beta else np.zeros(xs.shape)
+        return gradient, hessian, mixed
 
     def third(self, x: Array, v: Array, *beta: float) -> Array:
-        return self._each("third", x[None], (*beta, v.reshape(self.sample.shape))).ravel()
+        if self.function.third is not None:
+            return self.by_hand("third", x[None], *beta, v.reshape(self.sample.shape))[0]
+        if not self.is_differenced("third"):
+            return np.asarray(self._automatic(self.autodiff.higher, beta, x, v)[0], dtype=float)
+        return directional(lambda xs: self.hessian(xs, *beta) @ v, x, v)
 
     def fourth(self, x: Array, v: Array, *beta: float) -> float:
-        return float(self._each("fourth", x[None], (*beta, v.reshape(self.sample.shape)))[0])
+        if self.function.fourth is not None:
+            return self.by_hand("fourth", x[None], *beta, v.reshape(self.sample.shape)).item()
+        if not self.is_differenced("fourth"):
+            return float(self._automatic(self.autodiff.higher, beta, x, v)[1])
+        return directional(lambda xs: [self.third(y, v, *beta) @ v for y in xs], x, v).item()
 
-    def _each(self, name: str, xs: Array, arguments: tuple[Any, ...]) -> Array:
-        shaped = xs.reshape(-1, *self.sample.shape)
-        by_hand = getattr(self.function, name)
-        if by_hand is not None and not (name == "value" and self.backend == "jax"):
-            if self.function.batched and name in ("value", "gradient", "hessian"):
-                return np.asarray(by_hand(shaped, *arguments))
-            return np.array([by_hand(x, *arguments) for x in shaped], dtype=float)
-        derivative = self._automatic[name]
+    def by_hand(self, name: str, xs: Array, *arguments: Any) -> Array:
+        """A hand-written function at each x. Copies guard against one that reuses its arrays."""
+        function, shaped = getattr(self.function, name), xs.reshape(-1, *self.sample.shape).copy()
         try:
-            return np.array([derivative(x, *arguments) for x in shaped], dtype=float)
+            if self.function.batched and name in BATCHED:
+                results = np.array(function(shaped, *arguments), dtype=float)
+            else:
+                results = np.array([np.array(function(x, *arguments), float) for x in shaped])
+        except Exception as error:
+            raise InputError(f"the {name} of {self.name} fails: {advice.failure(error)}") from error
+        if results.size != len(shaped) * self.sample.size ** _RANKS[name]:
+            raise InputError(
+                f"the {name} of {self.name} must have the shape {self.sample.shape * _RANKS[name]} "
+                f"for each x, but {len(shaped)} stacked results have the shape {results.shape}"
+            )
+        return results.reshape(-1, *(self.sample.size,) * _RANKS[name])
+
+    def _automatic(self, method: Callable[..., Any], beta: tuple[float, ...], *arrays: Any) -> Any:
+        try:
+            return method(float(beta[0]) if beta else 0.0, *arrays)
+        except InputError:
+            raise
         except Exception as error:
             raise InputError(
-                f"autodiff cannot follow the cost to get its `{name}` "
-                f"({type(error).__name__}: {str(error).splitlines()[0]}). {_AUTODIFF_ADVICE}"
+                f"{self.backend} cannot follow {self.name} ({advice.failure(error)}). "
+                f"{advice.remedy(error)}"
             ) from error
 
     @cached_property
-    def _automatic(self) -> dict[str, Callable[..., Any]]:
-        grad, hessian, compile_ = self._jax() if self.backend == "jax" else _autograd()
-        value = self.function.value
+    def _typical(self) -> Array:
+        """An x without the cancellations of a symmetric sample."""
+        return self.sample.ravel() * np.random.default_rng(0).uniform(0.7, 1, (1, self.sample.size))
 
-        def along(order: int) -> Callable[..., Any]:
-            def derivative(x: Any, *arguments: Any) -> Any:
-                *beta, v = arguments
+    @cached_property
+    def _autodiff_follows(self) -> bool:
+        """Derivatives by hand may be there because it does not: the code is plain numpy."""
+        beta = tuple(start + 0.37 for start in self.sample_beta)
+        try:
+            automatic = self._automatic(self.autodiff.gradient, beta, self._typical)
+        except InputError:
+            return False
+        return _agree(automatic, self.gradient(self._typical, *beta), 1e-9)
 
-                def on_line(t: Any) -> Any:
-                    return value(x + t * v, *beta)
+    @cached_property
+    def _is_linear_in_beta(self) -> bool:
+        rises = np.array([0.0, 1e-3, 0.61, 1e3])
+        try:
+            with np.errstate(all="ignore"):
+                gradients = [self.gradient(self._typical, self.sample_beta[0] + r) for r in rises]
+                values = [self.value(self._typical, self.sample_beta[0] + r) for r in rises]
+        except InputError:
+            return False
+        return all(
+            _agree(at[k], at[0] + (at[-1] - at[0]) * (rises[k] / rises[-1]), 1e-12)
+            for at in (gradients, values)
+            for k in (1, 2)
+        )
 
-                for _ in range(order):
-                    on_line = grad(on_line)
-                return on_line(0.0)
-
-            return derivative
-
-        derivatives = {
-            "value": value,
-            "gradient": grad(value),
-            "hessian": hessian(value),
-            "slope": grad(value, 1),
-            "mixed": grad(grad(value, 1)),
-            "third": grad(along(2)),
-            "fourth": along(4),
-        }
-        return {name: compile_(derivative) for name, derivative in derivatives.items()}
-
-    def _jax(self) -> tuple[Any, Any, Any]:
-        import jax
-
-        jax.config.update("jax_enable_x64", True)
-        traced = jax.make_jaxpr(self.function.value)(self.sample, *self._sample_arguments)
-        if any(getattr(constant, "dtype", None) == np.float32 for constant in traced.consts):
-            raise InputError(
-                "the cost holds single-precision jax arrays: keep its constants as numpy arrays, "
-                'or call jax.config.update("jax_enable_x64", True) before making them'
-            )
-        return jax.grad, jax.hessian, jax.jit
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name != "_automatic"}
+    def _beta_derivative(self, function: Callable[..., Array], xs: Array, beta: float) -> Array:
+        """Differences spare hand-written numpy code from autodiff."""
+        if self._is_linear_in_beta and 0 <= beta - self.sample_beta[0] <= 500:
+            step = max(beta - self.sample_beta[0], 1.0)
+            return (function(xs, beta + step) - function(xs, beta)) / step
+        return beta_derivative(function, xs, beta)
 
 
 class LinearCost(Cost):
     """g + β·d, from the two terms."""
 
     def __init__(self, g: Function, d: Function, sample: Array) -> None:
-        self.sample = sample
-        self.terms = Cost(g, sample, None), Cost(d, sample, None)
+        self.sample, self.name = sample, "the cost"
+        self.g, self.d = Cost(g, sample, None, "the term g"), Cost(d, sample, None, "the term d")
 
     @property
-    def is_slow(self) -> bool:
-        return any(term.is_slow for term in self.terms)
+    def terms(self) -> tuple[Cost, ...]:
+        return self.g, self.d
+
+    def value(self, xs: Array, *beta: float) -> Array:
+        return self.g.value(xs) + beta[0] * self.d.value(xs)
+
+    def gradient(self, xs: Array, *beta: float) -> Array:
+        return self.g.gradient(xs) + beta[0] * self.d.gradient(xs)
+
+    def hessian(self, xs: Array, *beta: float, along: Array | None = None) -> Array:
+        return self.g.hessian(xs, along=along) + beta[0] * self.d.hessian(xs, along=along)
 
     def slope(self, xs: Array, beta: float) -> Array:
-        return self.terms[1].value(xs)
+        return self.d.value(xs)
 
     def mixed(self, xs: Array, beta: float) -> Array:
-        return self.terms[1].gradient(xs)
+        return self.d.gradient(xs)
 
-    def _each(self, name: str, xs: Array, arguments: tuple[Any, ...]) -> Array:
-        g, d = (term._each(name, xs, arguments[1:]) for term in self.terms)
-        return g + arguments[0] * d
+    def first_order(self, xs: Array, *beta: float) -> tuple[Array, Array, Array]:
+        (g, _, g_gradient), (d, _, d_gradient) = self.g.first_order(xs), self.d.first_order(xs)
+        return g + beta[0] * d, d, g_gradient + beta[0] * d_gradient
+
+    def second_order(
+        self, xs: Array, *beta: float, along: Array | None = None
+    ) -> tuple[Array, Array, Array]:
+        g, d = self.g.second_order(xs, along=along), self.d.second_order(xs, along=along)
+        return g[0] + beta[0] * d[0], g[1] + beta[0] * d[1], d[0]
+
+    def third(self, x: Array, v: Array, *beta: float) -> Array:
+        return self.g.third(x, v) + beta[0] * self.d.third(x, v)
+
+    def fourth(self, x: Array, v: Array, *beta: float) -> float:
+        return self.g.fourth(x, v) + beta[0] * self.d.fourth(x, v)
 
 
 def make_cost(f: Any, g: Any, d: Any, sample: Array, beta: float, **by_hand: Any) -> Cost:
@@ -189,24 +265,5 @@ def _as_function(given: Any, **by_hand: Any) -> Function:
     return Function(given, **by_hand)
 
 
-def _autograd() -> tuple[Any, Any, Any]:
-    import warnings
-
-    import autograd
-
-    def quietly(derivative: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any) -> Any:
-            # A derivative that is exactly zero is nothing to warn of.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                return derivative(*arguments)
-
-        return call
-
-    return autograd.grad, autograd.hessian, quietly
-
-
-def _beta_derivative(function: Callable[[Array, float], Array], xs: Array, beta: float) -> Array:
-    """Differences spare hand-written numpy code from autodiff. Exact up to fourth degree in β."""
-    step = 1e-3 * abs(beta) or 1e-3
-    near, far = (function(xs, beta + h) - function(xs, beta - h) for h in (step, 2 * step))
-    return (8 * near - far) / (12 * step)
+def _agree(first: Array, second: Array, tolerance: float) -> bool:
+    return bool(abs(first - second).max() <= tolerance * abs(second).max())
