@@ -143,10 +143,7 @@ def _run(
         explorer.on_safe_point = lambda: files.offer(explorer.snapshot, explorer.state)
     stopped = [_INTERRUPTED]
     try:
-        shortfalls = (
-            explorer.run(pairs, node, state) if state else explorer.run(pairs, node)
-        ).shortfalls
-        if _INTERRUPTED not in shortfalls:
+        if _INTERRUPTED not in explorer.run(pairs, node, state).shortfalls:
             _crop(atlas, base.settings)
             stopped = []
     except KeyboardInterrupt:

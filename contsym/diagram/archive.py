@@ -72,8 +72,8 @@ def read(path: FilePath) -> Document:
 def _require_known_format(path: FilePath, header: Document) -> None:
     if header["format"] > FORMAT:
         raise InputError(
-            f"{path} has format {header['format']}, from a newer contsym ({header.get('release')}); "
-            f"this one reads formats up to {FORMAT}: upgrade it"
+            f"{path} has format {header['format']}, from a newer contsym "
+            f"({header.get('release')}); this one reads formats up to {FORMAT}: upgrade it"
         )
 
 

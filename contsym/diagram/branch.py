@@ -135,7 +135,7 @@ class Branch:
     def crossings(self, beta: float) -> list[tuple[Any, Solution]]:
         """As `at`, each with the id of its node if it is one."""
         offsets = self.curve.betas - beta
-        offsets[abs(offsets) <= 1e-13 * abs(beta)] = 0.0
+        offsets[abs(offsets) <= 1e-13 * self.curve.chart.beta_unit(np.array([beta]))] = 0.0
         stations = self.curve.stations
         on = np.flatnonzero(offsets == 0)
         # Along a stretch of constant β, its ends stand for it.

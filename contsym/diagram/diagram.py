@@ -141,7 +141,7 @@ class Diagram:
         unfinished = {
             joined[n] for n in self.curves_at if nodes[n].kind in OPEN_ENDS or not nodes[n].expanded
         }
-        start = joined[0] if 0 in joined else None
+        start = joined[0] if 0 in self.curves_at else None
 
         def verdict(root: int) -> bool | None:
             return None if root != start and {root, start} <= unfinished else root == start

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -28,7 +28,8 @@ _LOOKAHEAD = 6
 
 class Explorer:
     """A branch is traced in full if the settings ask for it and the budget allows; otherwise as
-    far as the optimum needs. `on_progress` is called after every branch and every search.
+    far as the optimum needs. `on_progress` is called after every branch and every search, and
+    `on_safe_point` wherever the atlas and `state()` are all that the rest of the run depends on.
     """
 
     def __init__(
@@ -42,8 +43,9 @@ class Explorer:
         self.problem, self.settings, self.atlas = problem, settings, atlas
         self.bounds = settings.beta_start, settings.beta_max
         self.on_progress = on_progress or (lambda _: None)
+        self.on_safe_point: Callable[[], None] = lambda: None
         self.workers, self.optimum = Workers(executor), Optimum(atlas)
-        self.search = Search(problem, settings, self.optimum, self._adopt)
+        self.search = Search(problem, settings, self.optimum, self._adopt, self._pause)
         self.queue: list[tuple[bool, int, float, int]] = []
         self.left: set[int] = set()
         self.shortfalls: list[str] = []
@@ -51,44 +53,85 @@ class Explorer:
         self._found: dict[int, list[Departure]] = {}
         self._filter: list[Any] = []
         self._only_below: set[int] | None = None
+        self._starts_done = 0
+        self._within_search = False
 
     def snapshot(self, shortfalls: Iterable[str] = ("the run has not finished",)) -> Diagram:
         return Diagram(self.problem, self.settings, self.atlas, sorted(self.left), list(shortfalls))
 
-    def run(self, starts: Iterable[tuple[Any, float]] = (), only: int | None = None) -> Diagram:
-        """Explore, from node `only` alone if given. Ctrl-C gives the diagram so far."""
+    def state(self) -> dict[str, Any]:
+        """What the run knows besides its atlas, as JSON data."""
+        return {
+            "queue": list(self.queue),
+            "left": sorted(self.left),
+            "shortfalls": list(self.shortfalls),
+            "only_below": None if self._only_below is None else sorted(self._only_below),
+            "starts_done": self._starts_done,
+            "attempts": [(*place, count) for place, count in self.search.attempts.items()],
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.queue = [tuple(entry) for entry in state["queue"]]
+        self.left, self.shortfalls = set(state["left"]), list(state["shortfalls"])
+        self._only_below = None if state["only_below"] is None else set(state["only_below"])
+        self._starts_done = state["starts_done"]
+        self.search.attempts = {(beta, side): count for beta, side, count in state["attempts"]}
+
+    def _pause(self) -> None:
+        if not self._within_search:
+            self.on_safe_point()
+
+    def run(
+        self,
+        starts: Sequence[tuple[Any, float]] = (),
+        only: int | None = None,
+        state: dict[str, Any] | None = None,
+    ) -> Diagram:
+        """Explore, from node `only` alone if given. Ctrl-C gives the diagram so far.
+
+        With the `state` of a safe point, and the atlas as it was then, that run goes on.
+        """
         try:
             with numerical_context():
-                self._explore(starts, only)
+                self._explore(starts, only, state)
         except KeyboardInterrupt:
             self.shortfalls.append("the run was interrupted")
         finally:
             self.workers.close()
         return self.snapshot(self.shortfalls)
 
-    def _explore(self, starts: Iterable[tuple[Any, float]], only: int | None) -> None:
+    def _explore(
+        self, starts: Sequence[tuple[Any, float]], only: int | None, state: dict[str, Any] | None
+    ) -> None:
         start: Any = self.problem.start()
         self._filter = [start.chart.isotropy.like(name) for name in self.settings.isotropy]
         if not self.atlas.curves:
             node = self.atlas.add_node(Event("start", start.chart, start.point.y), expanded=True)
             self._trace(start, node, self.settings.explore == "all", True, 0, "start")
-        self._reopen(only)
+        if state is None:
+            self._reopen(only)
+        else:
+            self._restore(state)
         self._drain()
         self._only_below = None
-        for state, beta in starts:
-            self._start_from(state, beta)
+        for guess, beta in starts[self._starts_done :]:
+            self._starts_done += 1
+            self._start_from(guess, beta)
         needs_optimum = self.settings.explore == "best" or self.settings.is_filtered or self.left
         self.stage = "searching"
         repairs = self.problem.has_objective and (self.settings.search or needs_optimum)
         amiss = self.search.repair() if repairs else []
         for beta in self.search.betas() if self.settings.search else ():
             if beta not in self.atlas.searched:
+                self._within_search = True
                 if self.settings.search == "all":
                     self.search.for_all(beta, self._has_budget)
                 if repairs:
                     self.search.for_maxima(beta)
-                    amiss = self.search.repair()
                 self.atlas.searched.append(beta)
+                self._within_search = False
+                self._pause()
+                amiss = self.search.repair() if repairs else []
                 self.on_progress(self)
         if self.settings.search == "all" and not self._has_budget():
             self.shortfalls.append("the budget ran out during the search for all solutions")
@@ -137,6 +180,7 @@ class Explorer:
 
     def _drain(self) -> None:
         while self.queue:
+            self._pause()
             self._run_ahead()
             node = self.atlas.nodes[heapq.heappop(self.queue)[-1]]
             if not node.expanded and (self._only_below is None or node.id in self._only_below):

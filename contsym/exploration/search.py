@@ -25,10 +25,16 @@ _FRUITLESS_GUESSES = 150
 
 class Search:
     def __init__(
-        self, problem: Problem, settings: Settings, optimum: Optimum, adopt: Adopt
+        self,
+        problem: Problem,
+        settings: Settings,
+        optimum: Optimum,
+        adopt: Adopt,
+        pause: Callable[[], None],
     ) -> None:
         self.problem, self.settings, self.optimum, self.adopt = problem, settings, optimum, adopt
-        self._attempts: dict[tuple[float, int], int] = {}
+        self.pause = pause
+        self.attempts: dict[tuple[float, int], int] = {}
 
     def betas(self) -> list[float]:
         start = self.settings.beta_start
@@ -83,11 +89,12 @@ class Search:
         low, high = self.settings.beta_start, self.settings.beta_max
         for _ in range(_MOST_REPAIRS):
             defects = list(self.optimum.envelope.defects(low, high))
-            open_ = (d for d in defects if self._attempts.get(d[1:], 0) < len(_REPAIR_DISTANCES))
+            open_ = (d for d in defects if self.attempts.get(d[1:], 0) < len(_REPAIR_DISTANCES))
             if (defect := next(open_, None)) is None:
                 break
+            self.pause()
             run, beta, side = defect
-            attempt = self._attempts[beta, side] = self._attempts.get((beta, side), 0) + 1
+            attempt = self.attempts[beta, side] = self.attempts.get((beta, side), 0) + 1
             shift = _REPAIR_DISTANCES[attempt - 1] * run.curve.chart.beta_unit(np.array([beta]))
             target = float(np.clip(beta + (side or attempt > 1) * shift, low, high))
             summits = self.problem.summits(
