@@ -15,15 +15,12 @@ _SECONDS_BETWEEN_LINES = 10.0
 
 @contextmanager
 def reporting_progress() -> Iterator[Callable[[Any], None]]:
-    """Gives a `progress` callback. A clock reports, since one branch alone can take long."""
+    """Gives a callback for an explorer or a phrase. A clock reports, as one branch can be long."""
     started, finished = time.monotonic(), Event()
     latest = ["tracing the first branch"]
 
-    def note(explorer: Any) -> None:
-        latest[0] = (
-            f"{explorer.stage}; branches so far: {len(explorer.atlas.curves)}, "
-            f"points waiting: {len(explorer.queue)}"
-        )
+    def note(news: Any) -> None:
+        latest[0] = news if isinstance(news, str) else _state_of(news)
 
     def line() -> str:
         return f"[{time.monotonic() - started:.0f} s] {latest[0]}"
@@ -45,6 +42,13 @@ def reporting_progress() -> Iterator[Callable[[Any], None]]:
     finally:
         finished.set()
         reporter.join()
+
+
+def _state_of(explorer: Any) -> str:
+    return (
+        f"{explorer.stage}; branches so far: {len(explorer.atlas.curves)}, "
+        f"points waiting: {len(explorer.queue)}"
+    )
 
 
 def _redraw(line: Callable[[], str], finished: Event) -> None:

@@ -49,7 +49,8 @@ class Tree:
                 yield from _drawn(self._branch(self.roots.popleft(), 0))
 
     def _optimal_intervals(self) -> dict[int, list[tuple[float, float]]]:
-        diagram, intervals = self.diagram, defaultdict(list)
+        diagram = self.diagram
+        intervals: dict[int, list[tuple[float, float]]] = defaultdict(list)
         ids = {id(branch.curve): branch.id for branch in diagram.branches}
         for piece in diagram.envelope.pieces if diagram.problem.has_objective else ():
             if id(piece.run.curve) in ids and piece.high > diagram.beta_min:

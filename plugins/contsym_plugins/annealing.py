@@ -36,7 +36,8 @@ def _annealing(points: contsym.Points, classes: int | None, homogeneous: bool) -
     if not 1e-60 < reach < 1e60:
         raise contsym.InputError(f"the points spread over {reach:.3g}: rescale them nearer to 1")
     # K points span at most K dimensions.
-    spanned = np.linalg.qr(offsets.T, "r").T if offsets.shape[1] > len(offsets) else offsets
+    is_wide = offsets.shape[1] > len(offsets)
+    spanned = np.transpose(np.linalg.qr(offsets.T, "r")) if is_wide else offsets
     covariance = (spanned.T * weights) @ spanned
     variance = np.trace(covariance)
     first_split = 0.5 / np.linalg.eigvalsh(covariance)[-1] if variance else 1.0
