@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import evolve
 
+from contsym.analysis.checks import quick_checks, with_speed_advice
 from contsym.diagram.atlas import Atlas
 from contsym.diagram.atlas_format import pack_atlas, plain_fields
 from contsym.diagram.checkpoints import Checkpoints
@@ -58,6 +59,7 @@ def trace(
     run that was stopped. Ctrl-C gives the diagram so far.
     """
     _require_traceable(problem, explore, output)
+    quick_checks(problem)
     with numerical_context():
         settings = Settings(
             beta_start=problem.beta_start,
@@ -138,7 +140,7 @@ def _run(
         asked = {"settings": plain_fields(settings), "node": node, "starts": pairs}
         files = Checkpoints(output, problem, asked | {"atlas": pack_atlas(atlas)})
         problem, atlas, state = files.problem, files.atlas or atlas, files.resume["state"]
-    explorer = Explorer(problem, settings, atlas, executor, progress)
+    explorer = Explorer(problem, settings, atlas, executor, with_speed_advice(problem, progress))
     if files is not None:
         explorer.on_safe_point = lambda: files.offer(explorer.snapshot, explorer.state)
     stopped = [_INTERRUPTED]
