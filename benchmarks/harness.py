@@ -11,6 +11,8 @@ from attrs import frozen
 
 Result = TypeVar("Result")
 
+NEWSGROUPS_FILE, COLOUR_FILE = REAL_TABLES = "newsgroups_20x1000.csv", "wcs_chips.csv"
+
 
 @frozen
 class Options:
@@ -26,6 +28,7 @@ class Line:
 
     The target is to be `faster` times as fast as the baseline, or to take at most `within` times
     as long. `right` is the verdict on the answers, and `check` says what they were held against.
+    `cut_short` marks a baseline that was stopped once it had clearly lost.
     """
 
     work: str
@@ -38,6 +41,7 @@ class Line:
     most_bytes: float | None = None
     right: bool | None = None
     check: str = ""
+    cut_short: bool = False
 
 
 def cpu_time() -> float:
