@@ -1,15 +1,13 @@
 """What to tell a user whose function fails, or cannot be differentiated."""
 
+import linecache
 import re
-import sysconfig
+import sys
+import textwrap
 import traceback
 from pathlib import Path
 
-_LIBRARIES = (
-    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
-    str(Path(__file__).parents[1] / "problems"),
-    str(Path(__file__).parents[1] / "analysis"),
-)
+_LIBRARIES = {"contsym", "autograd", "jax", "jaxlib", "numpy", "scipy", *sys.stdlib_module_names}
 _IMPORT = "`import autograd.numpy as np` (or jax.numpy)"
 _NO_SCALARS = "Use np.log, np.exp and np.sum in place of the math module, float() and .item()"
 # What the backends say, and what to change.
@@ -28,10 +26,12 @@ _REMEDIES = (
         "That function has no derivative there: rewrite it with others",
     ),
     (
-        r"sparse|dimension mismatch|Scalar operands|not have enough dimensions",
+        r"no supported conversion for types",
         "Products with a sparse matrix cannot be followed: make it dense, or give it to "
         "contsym.entropic as the statistics",
     ),
+    (r"attribute 'dot'", "Write np.dot(a, b) or a @ b in place of a.dot(b)"),
+    (r"xlogy|'entr'|rel_entr", "Write q * np.log(q) itself: the cost is never given a q of zero"),
     (r"TracerArrayConversion", "Use jax.numpy throughout, and no function of numpy or scipy on q"),
 )
 _GENERAL = f"Write it with {_IMPORT} throughout, and no function of plain numpy, scipy or math"
@@ -39,13 +39,14 @@ _GENERAL = f"Write it with {_IMPORT} throughout, and no function of plain numpy,
 
 def failure(error: Exception) -> str:
     """The error in one line, with the line of the user's own code that raised it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
-    text = f"{type(error).__name__}: {str(error).partition(chr(10))[0].rstrip('.')}"
-    if not own:
-        return text
-    line = f": `{own[-1].line}`" if own[-1].line else ""
-    return f"{text}, at {Path(own[-1].filename).name} line {own[-1].lineno}{line}"
+    said = re.sub(r" object at 0x\w+", "", str(error).partition("\n")[0]).rstrip(".")
+    text = f"{type(error).__name__}: {textwrap.shorten(said, 160, placeholder=' …')}"
+    for frame, number in reversed([*traceback.walk_tb(error.__traceback__)]):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            file = frame.f_code.co_filename
+            line = linecache.getline(file, number).strip()
+            return f"{text}, at {Path(file).name} line {number}" + (line and f": `{line}`")
+    return text
 
 
 def remedy(error: Exception) -> str:

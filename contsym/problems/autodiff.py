@@ -10,7 +10,7 @@ import sys
 import uuid
 import warnings
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -22,6 +22,8 @@ from contsym.problems import advice
 
 # A number from a flat x and β.
 Value = Callable[[Any, Any], Any]
+# Up to this many variables, optimising a program takes longer than all its runs in a trace.
+_SMALL = 128
 
 
 class Autograd:
@@ -74,6 +76,7 @@ class Jax:
     """Stacks are cut to one fixed height, because every new shape would be compiled afresh."""
 
     name = "jax"
+    _last: tuple[Any, Any] = None, None
 
     def __init__(self, value: Value, size: int) -> None:
         self.value, self.size = value, size
@@ -88,7 +91,7 @@ class Jax:
         return hash(self._identity)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name != "_programs"}
+        return {"value": self.value, "size": self.size, "_identity": self._identity}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -105,7 +108,12 @@ class Jax:
         return np.concatenate([np.asarray(batch) for batch in batches])[: len(xs)]
 
     def _first(self, beta: float, xs: Array) -> Array:
-        return self._run("first", max(min(2048 // self.size, 32), 1), xs, beta)
+        """The last result is kept, since the value and the gradient are often asked for in turn."""
+        key, last = (beta, xs.tobytes()), self._last
+        if last[0] != key:
+            height = max(min(1024 // self.size, 32), 1)
+            last = self._last = key, self._run("first", height, xs, beta)
+        return last[1].copy()
 
     def first_order(self, beta: float, xs: Array) -> tuple[Array, Array, Array]:
         packed = self._first(beta, xs)
@@ -130,6 +138,8 @@ def use_double_precision() -> None:
     import jax
 
     jax.config.update("jax_enable_x64", True)
+    # Handing a program this short to another thread takes longer than running it.
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
 def backend_for(
@@ -205,11 +215,25 @@ def _compiled(backend: Jax) -> dict[str, Callable[..., Any]]:
         in_x, in_beta = jnp.pad(directions, [(1, 0), (0, 0)]), np.eye(1, len(directions) + 1)[0]
         return jnp.vstack([gradient, jax.vmap(change)(in_x, in_beta)])
 
+    jit = partial(jax.jit, compiler_options=_quick_compiling() if size <= _SMALL else None)
     return {
-        "first": jax.jit(jax.vmap(first, (0, None))),
-        "second": jax.jit(jax.vmap(second, (0, None, None))),
-        "higher": jax.jit(_higher(jax.grad, value)),
+        "first": jit(jax.vmap(first, (0, None))),
+        "second": jit(jax.vmap(second, (0, None, None))),
+        "higher": jit(_higher(jax.grad, value)),
     }
+
+
+@cache
+def _quick_compiling() -> dict[str, Any]:
+    """XLA's options come and go between releases, and these change nothing but the speed."""
+    import jax
+
+    options = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+    try:
+        jax.jit(lambda: None).lower().compile(options)
+    except jax.errors.JaxRuntimeError:
+        return {}
+    return options
 
 
 def _require_double_precision(program: str) -> None:

@@ -18,6 +18,7 @@ from contsym.problems.differences import beta_derivative, directional
 # How many indices of x each derivative has.
 _RANKS = {"value": 0, "slope": 0, "fourth": 0, "gradient": 1, "mixed": 1, "third": 1, "hessian": 2}
 BATCHED = ("value", "gradient", "hessian")
+_ZEROS = 0.0, 0.0, 0.0
 
 
 @define(eq=False, slots=False)
@@ -51,7 +52,7 @@ class Cost:
     ) -> None:
         """`sample` is a typical x in the shape that the function takes; `beta` None means no β."""
         self.function, self.sample, self.name = function, sample, name
-        self.sample_beta: tuple[float, ...] = () if beta is None else (float(beta),)
+        self.sample_beta: tuple[float, ...] = () if beta is None else (np.float64(beta),)
         self.autodiff = backend_for(function.value, sample, self.sample_beta, name)
         self.backend = self.autodiff.name
 
@@ -155,7 +156,7 @@ class Cost:
 
     def _automatic(self, method: Callable[..., Any], beta: tuple[float, ...], *arrays: Any) -> Any:
         try:
-            return method(float(beta[0]) if beta else 0.0, *arrays)
+            return method(np.float64(beta[0] if beta else 0), *arrays)
         except InputError:
             raise
         except Exception as error:
@@ -203,24 +204,28 @@ class Cost:
 
 
 class LinearCost(Cost):
-    """g + β·d, from the two terms."""
+    """g + β·d, from the two terms. Without g, only β·d."""
 
-    def __init__(self, g: Function, d: Function, sample: Array) -> None:
+    def __init__(self, g: Function | None, d: Function, sample: Array) -> None:
         self.sample, self.name = sample, "the cost"
-        self.g, self.d = Cost(g, sample, None, "the term g"), Cost(d, sample, None, "the term d")
+        self.g = g and Cost(g, sample, None, "the term g")
+        self.d = Cost(d, sample, None, "the term d")
 
     @property
     def terms(self) -> tuple[Cost, ...]:
-        return self.g, self.d
+        return (self.g, self.d) if self.g else (self.d,)
+
+    def _sum(self, beta: tuple[float, ...], of: Callable[[Cost], Any]) -> Any:
+        return beta[0] * of(self.d) + (of(self.g) if self.g else 0.0)
 
     def value(self, xs: Array, *beta: float) -> Array:
-        return self.g.value(xs) + beta[0] * self.d.value(xs)
+        return self._sum(beta, lambda term: term.value(xs))
 
     def gradient(self, xs: Array, *beta: float) -> Array:
-        return self.g.gradient(xs) + beta[0] * self.d.gradient(xs)
+        return self._sum(beta, lambda term: term.gradient(xs))
 
     def hessian(self, xs: Array, *beta: float, along: Array | None = None) -> Array:
-        return self.g.hessian(xs, along=along) + beta[0] * self.d.hessian(xs, along=along)
+        return self._sum(beta, lambda term: term.hessian(xs, along=along))
 
     def slope(self, xs: Array, beta: float) -> Array:
         return self.d.value(xs)
@@ -229,32 +234,33 @@ class LinearCost(Cost):
         return self.d.gradient(xs)
 
     def first_order(self, xs: Array, *beta: float) -> tuple[Array, Array, Array]:
-        (g, _, g_gradient), (d, _, d_gradient) = self.g.first_order(xs), self.d.first_order(xs)
-        return g + beta[0] * d, d, g_gradient + beta[0] * d_gradient
+        g, d = self.g.first_order(xs) if self.g else _ZEROS, self.d.first_order(xs)
+        return g[0] + beta[0] * d[0], d[0], g[2] + beta[0] * d[2]
 
     def second_order(
         self, xs: Array, *beta: float, along: Array | None = None
     ) -> tuple[Array, Array, Array]:
-        g, d = self.g.second_order(xs, along=along), self.d.second_order(xs, along=along)
+        g = self.g.second_order(xs, along=along) if self.g else _ZEROS
+        d = self.d.second_order(xs, along=along)
         return g[0] + beta[0] * d[0], g[1] + beta[0] * d[1], d[0]
 
     def third(self, x: Array, v: Array, *beta: float) -> Array:
-        return self.g.third(x, v) + beta[0] * self.d.third(x, v)
+        return self._sum(beta, lambda term: term.third(x, v))
 
     def fourth(self, x: Array, v: Array, *beta: float) -> float:
-        return self.g.fourth(x, v) + beta[0] * self.d.fourth(x, v)
+        return self._sum(beta, lambda term: term.fourth(x, v))
 
 
 def make_cost(f: Any, g: Any, d: Any, sample: Array, beta: float, **by_hand: Any) -> Cost:
-    """The cost stated as f(x, β), or as the pair g(x) and d(x)."""
+    """The cost stated as f(x, β), or as the pair g(x) and d(x), of which g may be left out."""
     by_hand = {name: given for name, given in by_hand.items() if given is not None}
-    if (f is None) == (g is None) or (g is None) != (d is None):
+    if (f is None) == (d is None) or (f is not None and g is not None):
         raise InputError("give the cost either as one function of (q, beta) or as the pair g and d")
     if by_hand and (f is None or isinstance(f, Function)):
         raise InputError(f"put {', '.join(by_hand)} into the contsym.Function that they belong to")
     if f is not None:
         return Cost(_as_function(f, **by_hand), sample, beta)
-    return LinearCost(_as_function(g), _as_function(d), sample)
+    return LinearCost(None if g is None else _as_function(g), _as_function(d), sample)
 
 
 def _as_function(given: Any, **by_hand: Any) -> Function:

@@ -38,8 +38,8 @@ class LogTerms:
 class Response:
     """θ = ∇φ at some q, with its derivatives in β and in ln q.
 
-    `curvature` is d²φ, or its diagonal. `deep` lists (class, statistic, derivative in ln q) for
-    the statistics that underflow.
+    `curvature` is `basis.T @ d²φ`, or the diagonal of d²φ. `deep` lists (class, statistic,
+    derivative in ln q) for the statistics that underflow.
     """
 
     form: FastForm
@@ -65,21 +65,16 @@ class Response:
     @cached_property
     def _reduced_curvature(self) -> Array:
         basis = self.form.basis
-        if basis is None:
+        if basis is None or self.curvature.ndim == 3:
             return self.curvature
-        return (
-            basis.T * self.curvature[:, None]
-            if self.curvature.ndim == 2
-            else basis.T @ self.curvature
-        )
+        return basis.T * self.curvature[:, None]
 
     def apply(self, log_changes: Array, classes: slice) -> Array:
         """The change in θ for each of a stack of changes in the ln q of `classes`."""
         changes = self.form.moments(log_changes * self.q[classes])
-        if self.curvature.ndim == 2:
-            changes *= self.curvature[classes]
-        else:
-            changes = np.einsum("ijk,nik->nij", self.curvature[classes], changes)
+        if self.curvature.ndim == 3:
+            return np.einsum("ijk,nik->nij", self.curvature[classes], changes)
+        changes *= self.curvature[classes]
         chosen = range(len(self.q))[classes]
         for i, k, row in self.deep:
             if i in chosen:
@@ -150,6 +145,9 @@ class FastForm(ABC):
     def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
         """φ and ∂φ/∂β."""
 
+    def value(self, moments: Array, beta: float) -> Array:
+        return self.potential(moments, beta)[0]
+
     @abstractmethod
     def respond(
         self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
@@ -171,17 +169,20 @@ class SmoothForm(FastForm):
         return self.factor * self.reduce(_stacked(lambda a: self.phi.gradient(a, beta), moments))
 
     def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
-        flat, shape = moments.reshape(-1, self.count), moments.shape[:-1]
-        value, slope = self.phi.value(flat, beta), self.phi.slope(flat, beta)
-        return self.factor * value.reshape(shape), self.factor * slope.reshape(shape)
+        slope = self.phi.slope(moments.reshape(-1, self.count), beta)
+        return self.value(moments, beta), self.factor * slope.reshape(moments.shape[:-1])
+
+    def value(self, moments: Array, beta: float) -> Array:
+        value = self.phi.value(moments.reshape(-1, self.count), beta)
+        return self.factor * value.reshape(moments.shape[:-1])
 
     def respond(
         self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
     ) -> Response:
-        moments = self.moments(q)
-        theta_beta = self.factor * self.reduce(self.phi.mixed(moments, beta))
-        curvature = self.factor * self.phi.hessian(moments, beta)
-        return Response(self, q, self.theta(moments, beta), theta_beta, curvature)
+        along = None if self.basis is None else self.basis.T
+        gradient, curvature, mixed = self.phi.second_order(self.moments(q), beta, along=along)
+        theta, theta_beta = self.factor * self.reduce(gradient), self.factor * self.reduce(mixed)
+        return Response(self, q, theta, theta_beta, self.factor * curvature)
 
     def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
         third, fourth = (

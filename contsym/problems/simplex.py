@@ -212,12 +212,10 @@ class SimplexProblem(ClusteringProblem):
     def evaluate(self, log_q: Array, beta: float) -> tuple[Array, Array, Array]:
         log_q = log_q.clip(_FLOOR)
         flat = np.exp(log_q).reshape(-1, self.cost.sample.size)
-        value, slope = (
-            f(flat, beta).reshape(len(log_q), -1).sum(axis=1)
-            for f in (self.cost.value, self.cost.slope)
-        )
+        *terms, gradient = self.cost.first_order(flat, beta)
+        value, slope = (term.reshape(len(log_q), -1).sum(axis=1) for term in terms)
         sides = np.repeat(np.arange(len(self.sides)), [classes for classes, _ in self.sides])
-        gradient = self.cost.gradient(flat, beta).reshape(log_q.shape) / self.weights[sides]
+        gradient = gradient.reshape(log_q.shape) / self.weights[sides]
         return value, slope, log_q + gradient
 
     def memory_estimate(self) -> float:
@@ -238,7 +236,7 @@ class SeparableProblem(SimplexProblem):
         return self.cost.mixed(q, beta)
 
     def totals(self, groups: Sequence[Group], q: Array, beta: float) -> tuple[float, float]:
-        value, slope = self.cost.value(q, beta), self.cost.slope(q, beta)
+        value, slope, _ = self.cost.first_order(q, beta)
         sizes = [group.size for group in groups]
         return float(value @ sizes), float(slope @ sizes)
 
@@ -257,7 +255,12 @@ class CoupledProblem(SimplexProblem):
     ) -> tuple[Array, Array, Array]:
         whole, owners, first = self._spread(groups, q)
         shape = self.classes, self.size
-        rows = self.cost.hessian(whole, beta).reshape(shape + shape)[first]
+        if self.cost.is_slow:
+            # autograd pays for each row, whereas jax would compile for each number of them.
+            along = np.eye(whole.size).reshape(*shape, -1)[first].reshape(-1, whole.size)
+            rows = self.cost.hessian(whole, beta, along=along).reshape(q.shape + shape)
+        else:
+            rows = self.cost.hessian(whole, beta).reshape(shape + shape)[first]
         hessian = np.stack([rows[:, :, owners == j].sum(axis=2) for j in range(len(q))], axis=2)
         own = np.arange(len(q))
         twin = np.minimum(first + 1, self.classes - 1)

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 from attrs import frozen
-from scipy.special import expit, softmax
 
 from contsym.arrays import Array
 from contsym.errors import InputError
 from contsym.problems.base import Problem
-from contsym.problems.derivatives import Cost
+from contsym.problems.derivatives import Cost, LinearCost
 from contsym.problems.fast_form import SmoothForm
 from contsym.problems.interior import FastProblem
 from contsym.problems.simplex import CoupledProblem, SeparableProblem
@@ -46,9 +45,7 @@ def cost_of(problem: Problem) -> Cost | None:
 def draw(problem: Any, random: np.random.Generator, spread: float) -> Probe | None:
     """A point whose logits differ by about `spread`; None if the cost is finite at none tried."""
     cost = cost_of(problem)
-    # Only a cost that is not linear in β needs the scale, which takes an eigenvalue to find.
-    is_linear = isinstance(problem, FastProblem) and (cost is None or len(cost.terms) > 1)
-    rise = _RISE * (problem.declaration.beta_scale or 1.0 if is_linear else problem.beta_scale)
+    rise = _RISE * _beta_scale(problem, cost)
     if (end := problem.declaration.beta_max) is not None and end > problem.beta_start:
         rise = min(rise, _RISE * (end - problem.beta_start))
     for shrink in (1.0, 0.1, 0.01):
@@ -63,9 +60,23 @@ def draw(problem: Any, random: np.random.Generator, spread: float) -> Probe | No
     return None
 
 
+def _beta_scale(problem: Problem, cost: Cost | None) -> float:
+    """The fast form finds its scale from an eigenvalue: needless for g and d, and unsafe on NaN."""
+    if isinstance(problem, FastProblem) and not problem.declaration.beta_scale:
+        if cost is None or isinstance(cost, LinearCost):
+            return 1.0
+        highest = cost.hessian if cost.function.hessian else cost.gradient
+        if not np.isfinite(highest(cost.sample[None], problem.beta_start + 1)).all():
+            return 1.0
+    return problem.beta_scale
+
+
 def _point(problem: Any, random: np.random.Generator, spread: float) -> tuple[Array, Array, Array]:
     def signs(*shape: int) -> Array:
         return random.uniform(0.3, 1, shape) * random.choice([-1, 1], shape)
+
+    def share(logits: Array) -> Array:
+        return 1 / (1 + max(problem.classes - 1, 1) * np.exp(-logits))
 
     if isinstance(problem, FastProblem):
         # Logits that follow the statistics do not average out over many objects.
@@ -73,14 +84,13 @@ def _point(problem: Any, random: np.random.Generator, spread: float) -> tuple[Ar
         logits = form.logits(signs(2, len(form.unit)))
         logits /= np.maximum(abs(logits).mean(axis=1, keepdims=True), 1e-300)
         pull, turn = np.tanh(logits - 0.9 * logits.mean(axis=1, keepdims=True))
-        q = expit(2 * spread * pull - np.log(max(problem.classes - 1, 1)))
+        q = share(2 * spread * pull)
         x, v = form.moments(np.array([q, q * (1 - q) * turn]))
         return x, v, q
     if isinstance(problem, SeparableProblem):
-        q = expit(spread * signs(problem.size) - np.log(max(problem.classes - 1, 1)))
+        q = share(spread * signs(problem.size))
     elif isinstance(problem, CoupledProblem):
-        sides = [softmax(spread * signs(n, problem.size), axis=0) for n, _ in problem.sides]
-        q = np.concatenate(sides).ravel()
+        q = np.exp(problem.normalised(spread * signs(problem.classes, problem.size))).ravel()
     else:
         x = problem.initial.ravel() + 0.3 * spread * problem.unit * signs(problem.initial.size)
         return x, problem.unit * signs(len(x)), x

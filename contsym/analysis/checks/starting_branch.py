@@ -44,7 +44,7 @@ def _boundary(problem: SimplexProblem) -> Finding:
         message = "it or a derivative is not finite at q = 1e-100: avoid high powers of 1/q"
         return Finding("boundary", "the cost", "failed", message)
     stiffness = qs[:, 0] * hessian[:, 0, 0]
-    if problem.exponent == 1 and stiffness[0] and abs(stiffness[1] / stiffness[0] - 1) < 0.2:
+    if abs(stiffness[1] / stiffness[0] - 1) < 0.2 and abs(stiffness[2] / stiffness[0]) < 1e-50:
         message = (
             "it bends like an entropy down to q = 1e-5, but not at zero. Remove any guard such "
             "as log(q + 1e-12) or a clip: q is never zero, and the guard makes false faces"

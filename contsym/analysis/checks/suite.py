@@ -13,7 +13,7 @@ from contsym.analysis.checks.structure import structure
 from contsym.analysis.checks.verdict import Finding, Verdict
 from contsym.diagram.settings import finite_number
 from contsym.errors import InputError
-from contsym.exploration.workers import numerical_context
+from contsym.numerics import numerical_context
 from contsym.problems.base import Problem
 from contsym.problems.interior import FastProblem
 from contsym.problems.letters import AlphabetProblem
