@@ -3,13 +3,12 @@
 Both trivial solutions lose local stability at the same β, 1/σ₂² for the second singular value of
 p(x, y)/√(p(x)p(y)), and both optima leave earlier, but by different routes.
 
-`id` rewards the entropy H(T|Y), which holds each class's mass near 1/N. To give one blob a class
-of its own, a finite mass must move at once: the optimum jumps, when F on the new branch has
-caught up with the uniform solution.
+Since H(T|Y) = H(T) − I(Y;T), `id` is `ib` plus a reward H(T) for classes of equal mass. So a
+clustering that beats the trivial one under `id` does so under `ib` too, and `ib` leaves first.
 
-`ib` charges I(Y;T), which puts no price on unequal masses. A cluster with a distinct decoder can
-start from zero mass as soon as the first trace of it pays: a birth, which is continuous. That
-needs no finite mass to pay its way, so it comes first.
+Under `ib` a cluster with a distinct decoder can start from zero mass, as soon as the first trace
+of it pays: a birth, which is continuous. Under `id` the distinct class must hold about 1/N of the
+mass from the start. The optimum waits until that whole class pays, and then jumps.
 
 The table is a reconstruction fitted to the published critical values.
 """

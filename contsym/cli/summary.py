@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,8 @@ from contsym.data.messages import counted, listed
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.solution import Solution
 
-_MOST_BRANCHES = 40
+# A diagram of more branches than the first number is cut down to the second.
+_MOST_BRANCHES, _SAMPLE_OF_BRANCHES = 40, 14
 _MOST_SOLUTIONS = 8
 _MOST_REASONS = 10
 _MOST_COORDINATES = 6
@@ -22,9 +24,10 @@ _ROUND_OFF = 1e-13
 
 def summary(diagram: Diagram, full: bool) -> str:
     solutions = diagram.at(diagram.beta_max)
+    fits = full or len(diagram.branches) <= _MOST_BRANCHES
     sections = (
         _heading(diagram),
-        _branches(diagram, None if full else _MOST_BRANCHES),
+        _branches(diagram, None if fits else _SAMPLE_OF_BRANCHES),
         _solutions(diagram, solutions, None if full else _MOST_SOLUTIONS),
         _best_clustering(diagram),
         _transitions(diagram),
@@ -63,7 +66,7 @@ def _branches(diagram: Diagram, most: int | None) -> Iterator[str]:
 
 def _solutions(diagram: Diagram, solutions: list[Solution], most: int | None) -> Iterator[str]:
     order = ", highest F first" if diagram.problem.has_objective and len(solutions) > 1 else ""
-    yield f"{counted(len(solutions), 'solution')} at β = {diagram.beta_max:.8g}{order}"
+    yield f"{counted(len(solutions), 'solution')} traced to β = {diagram.beta_max:.8g}{order}"
     rows = [_columns(solution) for solution in solutions[:most]]
     if rows:
         yield from _aligned([list(rows[0]), *(list(row.values()) for row in rows)])
@@ -75,13 +78,13 @@ def _columns(solution: Solution) -> dict[str, str]:
     problem = solution.chart.problem
     numbers = {name: solution[name] for name in "FGD"} if problem.has_objective else {}
     numbers |= solution.observables
-    numbers |= {name: x for name, x in solution.details.items() if isinstance(x, int | float)}
+    numbers |= {name: x for name, x in solution.details.items() if name in ("clusters", "growth")}
     # D, and what is like it, is in units of 1/β.
     noise = _ROUND_OFF / max(abs(solution.beta), 1.0)
     return {
         "branch": str(solution.branch),
         "isotropy": short_name(solution.isotropy),
-        "orbit": f"{solution.orbit_size}",
+        "orbit": f"{Decimal(solution.orbit_size):.9g}",
         "index": str(solution.index),
         **{name: "0" if abs(x) < noise else f"{x:.8g}" for name, x in numbers.items()},
         "connected": {True: "yes", False: "no", None: "unknown"}[solution.connected],

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
@@ -19,6 +20,7 @@ _CONTROLS = {
 
 
 def prepare_streams() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     codecs.register_error("contsym-spell", _spell)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

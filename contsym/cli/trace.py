@@ -76,7 +76,13 @@ def _load(path: str, given: ProblemArguments) -> "contsym.Diagram":
         return contsym.load(path, problem=given.build())
     if given != ProblemArguments():
         raise InputError("a saved diagram keeps its data, its N and its problem's options")
-    return contsym.load(path)
+    diagram = contsym.load(path)
+    if not diagram.is_live:
+        raise InputError(
+            f"{path} was traced with {diagram.problem.name}, which is not installed here: "
+            "give its plugin file, data and options beside --from"
+        )
+    return diagram
 
 
 def _starts(files: list[str], betas: list[float] | None, default: float) -> list[tuple[Any, float]]:

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from contsym.analysis.classification import classify
 from contsym.diagram.atlas import ENDS
 from contsym.diagram.branch import Branch
 from contsym.diagram.diagram import Diagram
+from contsym.errors import InputError
 
 # Branches nested deeper than this continue in a tree of their own.
 _DEEPEST = 4
@@ -37,6 +40,7 @@ class Tree:
             for branch in diagram.branches:
                 for number in branch.nodes[part] if branch.id in self.shown else ():
                     self.owner.setdefault(number, branch.id)
+        self.kinds: dict[int | None, str] = {}
         self.placed: set[int] = set()
         self.roots: deque[Branch] = deque()
 
@@ -95,6 +99,8 @@ class Tree:
         if branch.split:
             side = {1: "+", -1: "−", 0: ""}[branch.side if len(set(branch.split)) > 1 else 0]
             words.append(f"({','.join(map(str, branch.split))}){side}")
+        if branch.id in self.kinds:
+            words.append(self.kinds[branch.id])
         if not level and first.id not in own:
             words.append(
                 f"from β = {first.beta:.8g}" if first.kind in ENDS else f"from node {first.id}"
@@ -103,7 +109,7 @@ class Tree:
             words.append("found by the search" if branch.source == "search" else "your start")
         if not level and branch.connected is False:
             words.append("disconnected")
-        return ", ".join(words)
+        return "  ".join(words)
 
     def _ending(self, branch: Branch, own: list[int]) -> str:
         last = self.nodes[branch.nodes[-1]]
@@ -115,12 +121,20 @@ class Tree:
 
     def _node(self, number: int, level: int) -> _Item:
         point = self.diagram.point(number)
-        text = f"β = {point.beta:.8g}  {point.kind}  (node {number})"
+        # A range that starts below zero may have a point at zero, which round-off would hide.
+        is_zero = abs(point.beta) < -1e-13 * self.diagram.settings.beta_start
+        text = f"β = {0 if is_zero else point.beta:.8g}  {point.kind}  (node {number})"
         text += "  multiple" if point.unresolved else ""
         text += "  its branches were not all traced" if number in self.diagram.left else ""
         leaving = [b for b in self.leaving[number] if b.id not in self.placed]
         shown = [branch for branch in leaving if branch.id in self.shown]
         self.placed.update(branch.id for branch in shown)
+        # Classifying half-branches that were not traced would mean finding them first.
+        if shown and point.kind == "symmetry-breaking" and self.nodes[number].expanded:
+            with suppress(InputError):  # a cost may have no higher derivatives to give
+                halves = classify(self.diagram, number).half_branches
+                starting = {branch.id for branch in shown}
+                self.kinds |= {h.branch: h.kind for h in halves if h.branch in starting}
         if level + 1 < _DEEPEST:
             children = [self._branch(branch, level + 1) for branch in shown]
         else:
@@ -133,6 +147,8 @@ class Tree:
 
 def short_name(isotropy: object) -> str:
     """Five or more lone classes are written as a power: S1^8."""
+    if str(isotropy) == "1":
+        return "{1}"  # the trivial group, which would read as a number
     return re.sub(r"\bS1(×S1\b){4,}", lambda run: f"S1^{run[0].count('S')}", str(isotropy))
 
 

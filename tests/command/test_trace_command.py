@@ -52,6 +52,7 @@ def test_the_summary():
     assert "52 × 52 table" in out
     assert "β = 1.038706  symmetry-breaking" in out
     assert re.search(r"β = 1.0383948 +S3 → S2×S1 +jump", out)
+    assert re.search(r"\(1,2\)\+  transcritical", out)
     assert "not a proof" in out
     assert out.endswith("the index audit passed.\n")
 
@@ -125,7 +126,7 @@ def test_a_vector_field():
     record = run("trace", "z2", "--beta-max", 2, "--json").json
     assert [p["beta"] for p in record["points"]] == approx([-0.25, 0], abs=1e-8)
     assert sorted(abs(np.ravel(s["x"])[0]) for s in record["solutions"]) == approx([0, 2**0.5])
-    assert "fold" in run("trace", "z2").out
+    assert "β = 0  symmetry-breaking" in run("trace", "z2").out
 
 
 @pytest.mark.parametrize(
