@@ -1,0 +1,102 @@
+"""What the report says in words about a diagram, a branch or a point."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+import contsym
+from contsym.diagram.branch import Branch
+from contsym.diagram.diagram import Diagram, SpecialPoint
+from contsym.views import style
+
+# Pairs of a heading and plain text.
+Facts = list[tuple[str, str]]
+
+_CONNECTED = {True: "yes", False: "no", None: "not settled"}
+
+
+class Narrator:
+    """Holds the classification, which a diagram without its problem cannot have."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram = diagram
+        self.classification = contsym.classify(diagram) if diagram.is_live else None
+        self.folds = {f.node: f for f in self.classification.folds} if self.classification else {}
+
+    def of_diagram(self) -> Facts:
+        diagram, problem = self.diagram, self.diagram.problem
+        kinds = Counter(style.marker(point.kind).label for point in diagram.points)
+        changes = [
+            f"β = {t.beta:.8g}: {style.short_name(t.before)} → {style.short_name(t.after)}, "
+            + (f"a jump of {t.jump:.4g} in D" if t.order == 1 else "continuous")
+            for t in diagram.transitions
+        ]
+        return _stated(
+            ("Data", problem.data.summary() if problem.data else ""),
+            ("Range", f"{diagram.beta_min:g} ≤ β ≤ {diagram.beta_max:g}"),
+            ("Branches", f"{len(diagram.branches)}, up to symmetry"),
+            ("Special points", ", ".join(f"{kind}: {n}" for kind, n in kinds.most_common())),
+            ("Transitions", "\n".join(changes)),
+            ("Optimum", diagram.optimality if problem.state_name == "q" else ""),
+        )
+
+    def of_branch(self, branch: Branch) -> Facts:
+        half = self.classification.of(branch.id) if self.classification else None
+        origin = {
+            "start": "the starting solution",
+            "search": "found by the search",
+            "user": "traced from a given start",
+        }.get(branch.source, f"leaves branch {branch.parent} at point {branch.nodes[0]}")
+        return _stated(
+            *self._symmetry(branch),
+            ("Origin", origin),
+            ("Classification", self._or_why_not(_half_branch(half) if half else "")),
+        )
+
+    def of_point(self, point: SpecialPoint) -> Facts:
+        lines = []
+        if fold := self.folds.get(point.id):
+            lines.append("fold" + _numbers(coefficient=fold.coefficient))
+        for half in self.classification.at(point.id) if self.classification else ():
+            name = "not traced" if half.branch is None else f"branch {half.branch}"
+            lines.append(f"{style.short_name(half.isotropy)} ({name}): {_half_branch(half)}")
+        return _stated(
+            *self._symmetry(point.solution),
+            ("Classification", self._or_why_not("\n".join(lines))),
+            ("Unresolved", "several events too close to tell apart" * point.unresolved),
+            ("Not explored", "the budget ran out here" * (point.id in self.diagram.left)),
+            ("Note", point.note),
+        )
+
+    def _symmetry(self, subject: Any) -> Facts:
+        group = subject.isotropy
+        return [
+            ("Isotropy", style.short_name(group) + style.cluster_count(self.diagram, group)),
+            ("Orbit size", f"{subject.orbit_size:,}"),
+            ("Joined to the start", _CONNECTED[subject.connected]),
+        ]
+
+    def _or_why_not(self, text: str) -> str:
+        return (
+            text if self.classification else "unknown: the diagram was opened without its problem"
+        )
+
+
+def _half_branch(half: Any) -> str:
+    words = [half.kind, "towards larger β" if half.forward else "towards smaller β"]
+    words.append("stable" if half.stable else f"index {half.index}")
+    numbers = {"κ": half.kappa, "β′(0)": half.slope, "ζ": half.zeta, "β″(0)": half.curvature}
+    return ", ".join(words) + _numbers(**numbers) + (f"; {half.note}" if half.note else "")
+
+
+def _numbers(**values: float | None) -> str:
+    known = {name: v for name, v in values.items() if v is not None and np.isfinite(v)}
+    # The spaces within an equation do not break.
+    return "".join(f"; {name}\u00a0=\u00a0{value:.5g}" for name, value in known.items())
+
+
+def _stated(*facts: tuple[str, str]) -> Facts:
+    return [fact for fact in facts if fact[1]]
