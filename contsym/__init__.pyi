@@ -1,9 +1,12 @@
 from . import codebook as codebook
 from . import testing as testing
 from .analysis.annealing import anneal as anneal
+from .analysis.checks import Finding as Finding
+from .analysis.checks import Verdict as Verdict
 from .analysis.checks import check as check
 from .analysis.classification import classify as classify
 from .analysis.comparison import compare as compare
+from .analysis.curves import convexity_changes as convexity_changes
 from .analysis.curves import information_curve as information_curve
 from .analysis.curves import rate_curve as rate_curve
 from .analysis.hard_limit import hard_limit as hard_limit

@@ -6,7 +6,7 @@ way, and the point itself is located on the more symmetric chart, where it is re
 
 import numpy as np
 
-from contsym.continuation.chart import DEGENERATE_RADIUS, RESOLVED, Chart, Point
+from contsym.continuation.chart import DEGENERATE_RADIUS, RESOLVED, Chart, Departure, Point
 from contsym.continuation.locator import locate_near
 
 
@@ -29,10 +29,11 @@ def approach(chart: Chart, point: Point) -> tuple[float, Point | None]:
         y = point.y + distance * point.tangent
         host, guess = chart.merged(y, head_on[distances < 1.5 * distance])
         event = locate_near(host, guess, 3 * max(distance, 1e-4))
-        if event is not None and any(event.crossings[1:]):
+        if event is not None and any(event.crossings[1:]) and event.kind != "hopf":
             event.joined = True
-            y[-1] = event.beta
-            return distance, Point(y, (y - point.y) / distance, event=event)
+            y = chart.lifted(y, host, event.y)
+            tangent = -Departure(chart, point.reversed(), y).tangent_at_origin()
+            return distance, Point(y, tangent, event=event)
     shrink = max(0.04, min(0.5, (0.1 * RESOLVED / (weakest + 1e-300)) ** (1 / 3)))
     left = max(shrink * distance, min(0.5 * chart.resolution, 0.5 * distance))
     # The estimate is first order, so keep a margin that grows with the distance.

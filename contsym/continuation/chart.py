@@ -55,6 +55,11 @@ class Point:
         """The distance from zero of the nearest test value."""
         return min((float(abs(part).min()) for part in self.tests if len(part)), default=1.0)
 
+    @property
+    def stiffness(self) -> float:
+        """The distance from zero of the Jacobian's own eigenvalues, within useful bounds."""
+        return max(min(map(abs, self.tests[0][:8].tolist()), default=1.0), 1e-4)
+
     def fresh(self) -> Point:
         """A copy to trace from, which leaves this one as it is."""
         return evolve(self, memo=dict(self.memo))
@@ -156,6 +161,14 @@ class Chart(ABC):
     def merged(self, y: Array, closed: Array) -> tuple[Chart, Array]:
         """The more symmetric chart on which the gaps numbered `closed` vanish, and y on it."""
         raise NotImplementedError
+
+    def lifted(self, y: Array, host: Any, host_y: Array) -> Array:
+        """A point of the chart that `merged` gave, on this one and next to y."""
+        return np.append(y[:-1], host_y[-1])
+
+    def across_corner(self, y: Array) -> Array:
+        """A direction to which the branch through the corner y is not orthogonal."""
+        return np.random.default_rng(0).standard_normal(len(y)) * self.scale(y)
 
     def transversal(self, y: Array, direction: Array) -> Array:
         """Like a `direction` that breaks symmetry, but orthogonal to every one that keeps it."""

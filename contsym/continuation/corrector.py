@@ -24,13 +24,15 @@ def correct(
     trust: float | None = None,
     patience: int = 40,
     spectrum: bool = True,
+    position_only: bool = False,
     damping: Callable[[Array, Array], float] | None = None,
 ) -> Point | None:
     """The solution on the hyperplane through `guess` across `direction` (by default, fixed β).
 
     Gives None unless the iteration contracts from the start, which keeps it on the nearest
-    branch. With `trust` it may wander instead, for `patience` updates no longer than that, each multiplied
-    by `damping(y, update)`. `near` lends its warm starts.
+    branch. With `trust` it may wander instead, for `patience` updates no longer than that, each
+    multiplied by `damping(y, update)`. `near` lends its warm starts. `position_only` spares the
+    tangent as well as the spectrum.
     """
     scale = chart.scale(guess)
     if direction is None:
@@ -39,10 +41,10 @@ def correct(
     else:
         normal = direction / (scale * scale)
     y, previous = guess, np.inf
-    tangent = direction
+    stiffness = near.stiffness if near and near.tests else 3e-3
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
-        update, tangent = linear.solve(normal, scale, tangent)
+        update, tangent = linear.solve(normal, scale, tolerance, stiffness)
         if direction is None:
             update[-1] = 0.0
         size = norm(update / scale)
@@ -50,9 +52,10 @@ def correct(
         if stuck or size > tolerance:
             # Next to a singular point the update is round-off divided by a tiny eigenvalue.
             if norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15):
-                if not np.isfinite(size):
-                    tangent = normal * scale * scale
-                return _finish(linear, y, tangent, scale, near, spectrum)
+                if position_only:
+                    return Point(y, normal, limits=linear.limits)
+                along = tangent(direction) if np.isfinite(size) else normal * scale * scale
+                return _finish(linear, y, along, scale, near, spectrum)
             if not np.isfinite(size) or (trust is None and stuck and iteration):
                 return None
         if trust is not None:
@@ -60,7 +63,9 @@ def correct(
             update = update * (factor * min(1.0, trust / (abs(factor) * size + 1e-300)))
         y, previous = y + update, size
         if size <= tolerance:
-            point = _finish(linear, y, tangent, scale, near, spectrum)
+            if position_only:
+                return Point(y, normal, limits=linear.limits)
+            point = _finish(linear, y, tangent(direction), scale, near, spectrum)
             # The test values belong to the iterate before the last update.
             if size <= TIGHT or size < 1e-2 * point.weakest:
                 return point

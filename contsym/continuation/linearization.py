@@ -7,9 +7,13 @@ from attrs import define, field
 from scipy.linalg import lapack
 
 from contsym.arrays import Array
-from contsym.continuation.spectrum import Operator, Part
+from contsym.continuation.krylov import Operator, gmres
+from contsym.continuation.spectrum import Part
 
 NO_LIMITS = np.empty(0)
+_TANGENT_ACCURACY = 2e-4
+
+Tangent = Callable[[Array | None], Array]
 
 
 @define(eq=False)
@@ -29,19 +33,20 @@ class Linearization:
     profile: Array | None = None
 
     def solve(
-        self, normal: Array, scale: Array, tangent: Array | None = None
-    ) -> tuple[Array, Array]:
+        self, normal: Array, scale: Array, tolerance: float, stiffness: float = 1e-3
+    ) -> tuple[Array, Tangent]:
         """The Newton update within the hyperplane of `normal`, and the tangent across it.
 
-        `tangent` is a guess, for the iterative solver. A singular system gives NaN.
+        An iterative solver spares the digits that a Newton `tolerance` does not need, given that
+        the least eigenvalue is about `stiffness`. It finds the tangent only when called, from a
+        guess. A singular system gives NaN.
         """
         size = len(self.residual)
+        if isinstance(self.jacobian, Operator):
+            return self._solve_iteratively(self.jacobian, normal, scale, tolerance, stiffness)
         right = np.zeros((size + 1, 2), order="F")
         right[:size, 0] = -self.residual
         right[size, 1] = 1.0
-        if isinstance(self.jacobian, Operator):
-            update = self._solve_iteratively(normal, scale, right[:, 0], None, 1e-4)
-            return update, self._solve_iteratively(normal, scale, right[:, 1], tangent, 1e-6)
         bordered = np.empty((size + 1, size + 1), order="F")
         bordered[:size, :size] = self.jacobian
         bordered[:size, size] = self.beta_column
@@ -49,41 +54,47 @@ class Linearization:
         _, _, solution, singular = lapack.dgesv(bordered, right, overwrite_a=1, overwrite_b=1)
         if singular:
             solution[:] = np.nan
-        return solution[:, 0], solution[:, 1]
+        return solution[:, 0], lambda guess: solution[:, 1]
 
     def beta_direction(self, kernel: Array) -> Array:
         """A direction that raises β and keeps the residual, where the Jacobian has `kernel`."""
-        from scipy.sparse.linalg import LinearOperator, gmres
+        jacobian = self.jacobian
 
         def regular(vector: Array) -> Array:
-            return self._apply(vector) + (kernel @ vector) @ kernel
+            is_operator = isinstance(jacobian, Operator)
+            image = jacobian.apply(vector[None])[0] if is_operator else jacobian @ vector  # type: ignore[union-attr, operator]
+            return image + (kernel @ vector) @ kernel
 
-        operator = LinearOperator((len(self.residual),) * 2, regular, dtype=float)
-        return np.append(
-            gmres(operator, -self.beta_column, rtol=1e-8, restart=200, maxiter=2)[0], 1
-        )
-
-    def _apply(self, vector: Array) -> Array:
-        if isinstance(self.jacobian, Operator):
-            return self.jacobian.apply(vector[None])[0]
-        return self.jacobian @ vector
+        goal = 1e-8 * float(np.linalg.norm(self.beta_column))
+        return np.append(gmres(regular, -self.beta_column, goal), 1)
 
     def _solve_iteratively(
-        self, normal: Array, scale: Array, right: Array, guess: Array | None, tolerance: float
-    ) -> Array:
-        from scipy.sparse.linalg import LinearOperator, gmres
-
+        self,
+        jacobian: Operator,
+        normal: Array,
+        scale: Array,
+        tolerance: float,
+        stiffness: float = 1e-3,
+    ) -> tuple[Array, Tangent]:
         # In units of the metric the border is as large as the rest.
-        row_scale = np.append(scale[:-1], np.linalg.norm(normal * scale))
+        rows = np.append(scale[:-1] * jacobian.row_sizes, np.linalg.norm(normal * scale))
 
         def bordered(scaled: Array) -> Array:
-            vector = scaled * scale
-            top = self._apply(vector[:-1]) + vector[-1] * self.beta_column
-            return np.append(top, normal @ vector) / row_scale
+            vector, image = scaled * scale, np.empty_like(scaled)
+            image[:-1] = jacobian.apply(vector[None, :-1])[0] + vector[-1] * self.beta_column
+            image[-1] = normal @ vector
+            return image / rows
 
-        operator = LinearOperator((len(right),) * 2, bordered, dtype=float)
-        start = None if guess is None else guess / (scale * (normal @ guess))
-        scaled, _ = gmres(
-            operator, right / row_scale, x0=start, rtol=tolerance, restart=120, maxiter=2
-        )
-        return scaled * scale
+        def tangent(guess: Array | None) -> Array:
+            start = np.zeros_like(scale) if guess is None else guess / (scale * (normal @ guess))
+            right = -bordered(start)
+            right[-1] += 1 / rows[-1]
+            goal = _TANGENT_ACCURACY * stiffness / rows[-1]
+            return (start + gmres(bordered, right, goal)) * scale
+
+        right = np.append(-self.residual, 0.0) / rows
+        size = float(np.linalg.norm(right))
+        # No more digits than the next iteration could keep, nor than the last one needs.
+        forcing = min(max(size / stiffness, 1e-4), 0.03 * stiffness**0.5)
+        goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
+        return gmres(bordered, right, goal) * scale, tangent

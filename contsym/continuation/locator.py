@@ -31,10 +31,10 @@ def locate_events(segment: Segment) -> list[Point]:
         return []
     fixed_change = abs(end.counts[0] - start.counts[0])
     roots: list[tuple[float, int, Point]] = []
-    for part, (before, after) in enumerate(zip(start.counts, end.counts)):
+    for part, pair in enumerate(zip(start.counts, end.counts)):
         # Where the fixed part is singular and β does not turn, another branch crosses.
         singular = fixed_change != turned
-        for k in range(min(before, after), max(before, after)):
+        for k in range(*sorted(pair)):
             test = _eigenvalue(part, k)
             root = _approach_root(segment, test) if singular else find_root(segment, test)
             roots.append((segment.position_of(root.y), part, root))
@@ -54,7 +54,7 @@ def locate_events(segment: Segment) -> list[Point]:
     counts = list(start.counts)
     located = []
     for cluster in clusters:
-        crossings = [0] * len(counts)
+        crossings, before = [0] * len(counts), tuple(counts)
         for _, part, _ in cluster:
             crossings[max(part, 0)] += 1
             if part >= 0:
@@ -64,6 +64,10 @@ def locate_events(segment: Segment) -> list[Point]:
         radius = DEGENERATE_RADIUS if len(cluster) > 1 else 1e-6
         if kind == "branch-point":
             radius = max(radius, _SINGULAR_BRACKET)
+        elif kind == "hopf":  # a complex pair is one event, at which the chart is regular
+            part = cluster[0][1]
+            k = min(before[part], counts[part])
+            point, radius = find_root(segment, _eigenvalue(part, k)), 1e-6
         point.counts = tuple(counts)
         point.event = Event(kind, chart, point.y, tuple(crossings), radius)
         located.append(point)

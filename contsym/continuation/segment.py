@@ -57,13 +57,14 @@ class Segment:
             self.chart, self.at(s), self.slope(s), tolerance=tolerance, near=near, spectrum=spectrum
         )
 
-    def solve_at_beta(self, beta: float, spectrum: bool = True) -> Point | None:
-        s = self.position_at_beta(beta)
-        guess = self.at(s)
+    def solve_at_beta(self, beta: float, position_only: bool = False) -> Point | None:
+        guess = self.at(self.position_at_beta(beta))
         guess[-1] = beta
         point = correct(
-            self.chart, guess, tolerance=1e-7, near=self.end, trust=1.0, spectrum=spectrum
+            self.chart, guess, tolerance=1e-7, near=self.end, trust=1.0, position_only=position_only
         )
-        if point is not None and point.tangent / self.scale @ self.chord < 0:
+        if point is None or norm((point.y - guess) / self.scale) > 0.5 * self.length + 1e-7:
+            return None
+        if point.tangent / self.scale @ self.chord < 0:
             point.tangent = -point.tangent
         return point

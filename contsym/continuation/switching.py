@@ -23,7 +23,7 @@ _CORNER_STEP = 1e-7
 
 def departures(event: Event) -> list[Departure]:
     """Every branch to be traced from an event, the one that runs through it included."""
-    if event.kind in ("end", "stall", "halt", "fold", "start"):
+    if event.kind in ("end", "stall", "halt", "fold", "hopf", "start"):
         return []
     found = event.chart.successors(event)
     if event.joined and (host := segment_around(event.chart, event.y, 1e-3)):
@@ -160,8 +160,7 @@ def leave_corner(candidates: Iterable[tuple[Chart, Array]]) -> list[Departure]:
     """The half-branches at a corner: each candidate chart, each way that keeps its limits."""
     found = []
     for chart, origin in candidates:
-        across = np.random.default_rng(0).standard_normal(len(origin)) * chart.scale(origin)
-        corner = correct(chart, origin, across, spectrum=False)
+        corner = correct(chart, origin, chart.across_corner(origin), spectrum=False)
         for side in (1, -1) if corner else ():
             assert corner is not None
             departure = probe(chart, origin, side * corner.tangent, _CORNER_STEP)

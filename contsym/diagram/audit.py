@@ -31,7 +31,7 @@ def audit(atlas: Atlas, beta_max: float) -> Audit:
         for first, last in curve.edges():
             middle = (first + last) // 2
             rise = curve.betas[last] - curve.betas[first]
-            if abs(rise) < 1e-9 * abs(curve.betas[last]):
+            if abs(rise) < 1e-9 * curve.chart.beta_unit(curve.stations[last].y):
                 rise = curve.stations[middle].tangent[-1] + curve.stations[middle + 1].tangent[-1]
             weight = (
                 int(np.sign(rise)) * curve.chart.isotropy.orbit_size * (-1) ** curve.index(middle)

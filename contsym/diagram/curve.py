@@ -80,17 +80,17 @@ class Curve:
                 return station.y
         with np.errstate(all="ignore"):
             segment = self.segment(k)
+            s = segment.position_at_beta(beta)
             # Right beside a fold β does not fix the solution, but arclength does.
-            point = segment.solve_at_beta(beta, spectrum=False) or segment.solve(
-                segment.position_at_beta(beta), spectrum=False
+            point = segment.solve_at_beta(beta, position_only=True) or segment.solve(
+                s, spectrum=False
             )
-            if point is not None:
-                return point.y
-            # Right beside a singular point nothing fixes it, but the interpolant is exact.
-            y = segment.at(segment.position_at_beta(beta))
-            if self.chart.length(y, np.append(self.chart.linearize(y).residual, 0.0)) > 1e-9:
-                raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
-        return y
+        if point is not None and abs(point.beta - beta) < 1e-9 * self.chart.beta_unit(point.y):
+            return point.y
+        if all(station.node is None for station in self.stations[k : k + 2]):
+            raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
+        # Right beside a singular point nothing does, but there the interpolant is accurate.
+        return np.append(segment.at(s)[:-1], beta)
 
     def find(
         self, chart: ProblemChart, y: Array, singular: bool = False

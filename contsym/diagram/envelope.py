@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any
@@ -23,6 +23,8 @@ _TIE, _SLOPE_TIE = 2e-14, 1e-7
 class Run:
     """A stretch of curve of index 0, along which β rises. `order` lists its stations that way."""
 
+    nodes: Sequence[Any] = ()
+
     def __init__(self, curve: Curve, first: int, last: int) -> None:
         self.curve = curve
         rising = curve.betas[last] > curve.betas[first]
@@ -33,6 +35,13 @@ class Run:
         self.nodes = [curve.stations[k].node for k in self.order]
         self._exact: dict[float, Energies] = {}
 
+    def size(self, beta: float) -> float:
+        """What differences in β are relative to, also at β = 0."""
+        return self.curve.chart.beta_unit(np.array([beta]))
+
+    def leaves(self, other: Run, beta: float) -> bool:
+        return self.low == beta and bool(self.nodes) and self.nodes[0] in {*other.nodes} - {None}
+
     def estimate(self, betas: Array) -> tuple[Array, Array]:
         """F by cubic interpolation (−inf outside the run), and a bound on its error."""
         k = (np.searchsorted(self.betas, betas) - 1).clip(0, len(self.betas) - 2)
@@ -41,8 +50,10 @@ class Run:
         rise = self.F[k + 1] - self.F[k]
         bend = (1 - s) * (self.D[k] * width - rise) - s * (self.D[k + 1] * width - rise)
         value = self.F[k] + s * rise + s * (1 - s) * bend
-        error = abs(s * (1 - s) * width * (self.D[k + 1] - self.D[k]))
-        return np.where((self.low <= betas) & (betas <= self.high), value, -np.inf), 0.3 * error
+        # The cubic term stands in for the next one, and a part of the quadratic in case it is 0.
+        cubic = abs(width * (self.D[k] + self.D[k + 1]) - 2 * rise)
+        error = abs(s * (1 - s)) * (cubic + 0.01 * width * abs(self.D[k + 1] - self.D[k]))
+        return np.where((self.low <= betas) & (betas <= self.high), value, -np.inf), error
 
     def segment_at(self, beta: float) -> int:
         k = min(max(int(np.searchsorted(self.betas, beta)) - 1, 0), len(self.betas) - 2)
@@ -89,7 +100,7 @@ class Transition:
 
 def stable_runs(curve: Curve) -> list[Run]:
     steps = np.diff(curve.betas)
-    moving = abs(steps) > 1e-13 * abs(curve.betas[1:])
+    moving = abs(steps) > 1e-13 * (abs(curve.betas[1:]) + curve.chart.problem.beta_scale)
 
     def heading(k: int) -> float:
         return float(np.sign(steps[k]) * moving[k]) if curve.index(k) == 0 else 0.0
@@ -138,7 +149,9 @@ class Envelope:
         for k, (low, high) in enumerate(pairwise(grid.tolist())):
             contenders = [self.runs[i] for i in np.flatnonzero(contends[:, k])]
             if pieces and pieces[-1].run in contenders:
-                contenders.sort(key=lambda run: run is not pieces[-1].run)
+                # A tie goes to a run that branches off the last one here, or else to that one.
+                last = pieces[-1].run
+                contenders.sort(key=lambda run: (not run.leaves(last, low), run is not last))
             for piece in _divide(contenders, low, high):
                 if pieces and pieces[-1].run is piece.run:
                     pieces[-1].high = piece.high
@@ -149,7 +162,7 @@ class Envelope:
     @cached_property
     def transitions(self) -> list[Transition]:
         # Nodes are located to round-off only, so slivers of that width separate nothing.
-        pieces = [p for p in self.pieces if p.high - p.low > 1e-11 * abs(p.high)]
+        pieces = [p for p in self.pieces if p.high - p.low > 1e-11 * p.run.size(p.high)]
         found = (self._transition(before, after) for before, after in pairwise(pieces))
         return [transition for transition in found if transition is not None]
 
@@ -159,12 +172,12 @@ class Envelope:
         jump = new.energies(after.low).D - old.energies(before.high).D
         shared = {node for node in old.nodes if node is not None} & {new.nodes[0], *new.nodes}
         for node in (self.atlas.nodes[number] for number in sorted(shared)):
-            if abs(node.beta - after.low) <= max(node.event.radius, 1e-5) * abs(node.beta):
+            if abs(node.beta - after.low) <= max(node.event.radius, 1e-5) * new.size(node.beta):
                 if node.kind in ("boundary", "link") and isotropies[0] == isotropies[1]:
                     return None
                 if node.kind != "continuum":
                     return Transition(node.beta, 2, *isotropies)
-        if abs(jump) < _SLOPE_TIE * abs(new.energies(after.low).D) + 1e-12:
+        if abs(jump) < _SLOPE_TIE * abs(new.energies(after.low).D) + 1e-12 / new.size(after.low):
             # Two copies of one solution under a symmetry of the data, or a node too fine to see.
             return None if isotropies[0] == isotropies[1] else Transition(after.low, 2, *isotropies)
         hysteresis = self._stable_until(new, 0), self._stable_until(old, -1)
@@ -188,7 +201,7 @@ class Envelope:
             for side, beta, bound in ((-1, piece.low, low), (1, piece.high, high)):
                 neighbour = pieces[k + side] if 0 <= k + side < len(pieces) else None
                 edge = bound if neighbour is None else (neighbour.low, neighbour.high)[side < 0]
-                if side * (edge - beta) > 1e-9 * abs(beta):
+                if side * (edge - beta) > 1e-9 * piece.run.size(beta):
                     yield piece.run, beta, side
                 elif neighbour is not None:
                     own = piece.run.energies(beta).F
@@ -228,7 +241,7 @@ def _crossing(first: Run, last: Run, low: float, high: float) -> float:
         a, b = first.energies(beta), last.energies(beta)
         low, high = (beta, high) if a.F > b.F else (low, beta)
         step = (a.F - b.F) / (b.D - a.D) if b.D != a.D else np.inf
-        if min(abs(step), high - low) < 1e-12 * abs(beta):
+        if min(abs(step), high - low) < 1e-12 * first.size(beta):
             break
         beta = beta + step if low < beta + step < high else 0.5 * (low + high)
     return beta

@@ -18,7 +18,8 @@ from contsym.exploration.joining import join
 from contsym.exploration.optimum import Optimum
 from contsym.exploration.search import Search
 from contsym.exploration.tracing import trace_departure
-from contsym.exploration.workers import Workers, numerical_context
+from contsym.exploration.workers import Workers
+from contsym.numerics import numerical_context
 from contsym.problems.base import Problem
 
 # The default budget, in steps on a small chart: about a minute.
@@ -145,8 +146,13 @@ class Explorer:
             node.wanted |= node.id == only or (only is None and not self.settings.is_filtered)
             self._enqueue(node)
         for curve in list(self.atlas.curves):
-            chosen = only in (curve.stations[0].node, curve.stations[-1].node)
-            in_full = chosen or (only is None and self._is_wanted(curve.chart, None, curve.depth))
+            if self._only_below is None:
+                in_full = self._is_wanted(curve.chart, None, curve.depth)
+            else:
+                # A curve comes after the one it leaves, so one pass finds all known descendants.
+                leaves = curve.stations[0].node in self._only_below
+                in_full = leaves or curve.stations[-1].node == only
+                in_full &= self._is_wanted(curve.chart, None, curve.depth)
             self._finish(curve, in_full and self._may_trace_in_full())
 
     def _enqueue(self, node: Node) -> None:
@@ -321,7 +327,13 @@ class Explorer:
 
     def _finish(self, curve: Curve, in_full: bool) -> None:
         """Carry a curve on from where it was halted, or from an end of a narrower range."""
-        curve.wanted |= in_full
+        if in_full and (not curve.wanted or self._only_below is not None):
+            curve.wanted = True
+            for number in (s.node for s in curve.stations[1:] if s.node is not None):
+                node = self.atlas.nodes[number]
+                if not node.wanted or number not in (self._only_below or (number,)):
+                    node.wanted = True
+                    self._discovered(node)
         for end in (-1, 0):
             station = curve.stations[end]
             node = self.atlas.nodes[station.node]  # type: ignore[index]

@@ -38,7 +38,7 @@ def join(
         if node is None:
             level = min(chart.index(s.counts) + s.dominated for s in stations[-2:])
             node = atlas.add_node(point.event, level=level, depth=curve.depth, wanted=curve.wanted)
-            node.expanded = node.kind in ENDS or node.kind == "fold"
+            node.expanded = node.kind in ENDS or node.kind in ("fold", "hopf")
             on_new(node)
         else:
             if _adds_to(node, point.event):

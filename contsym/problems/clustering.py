@@ -24,7 +24,7 @@ MOST_CLASSES = 1000
 # The ln q of an object that a start leaves out of a class: zero, yet able to come back.
 _LEFT_OUT = -600.0
 _MOST_HARD_STARTS = 1200
-_BATCH_ENTRIES = 2e6
+_BATCH_ENTRIES = 2e5
 
 
 class ClusteringProblem(Problem):
@@ -105,17 +105,22 @@ class ClusteringProblem(Problem):
         return np.full(len(q), 1 / len(q))
 
     def ascend(self, state: Array, beta: float) -> Summit:
-        return self._climb(state[None], beta, 400, 1e-12)[0]
+        return self._climb(state[None], beta, 130, 1e-13)[0]
 
-    def _climb(self, starts: Array, beta: float, iterations: int, tolerance: float) -> list[Summit]:
+    def climbed(self, starts: Array, beta: float, cycles: int, tolerance: float) -> Array:
+        """The logits at which `climb` ends from each of the stacked logits `starts`."""
+
         def evaluate(logits: Array) -> tuple[Array, Array]:
             log_q = self.normalised(logits)
             value, _, improved = self.evaluate(log_q, beta)
             return value, self.normalised(improved) - log_q
 
+        return climb(evaluate, starts, cycles, tolerance)[0]
+
+    def _climb(self, starts: Array, beta: float, cycles: int, tolerance: float) -> list[Summit]:
         summits = []
         for batch in np.array_split(starts, min(len(starts), 1 + starts.size // _BATCH_ENTRIES)):
-            ends = self.normalised(climb(evaluate, batch, iterations, tolerance)[0])
+            ends = self.normalised(self.climbed(batch, beta, cycles, tolerance))
             summits += map(Summit, *self.evaluate(ends, beta)[:2], ends)
         return sorted((s for s in summits if np.isfinite(s.F)), key=lambda summit: -summit.F)
 
@@ -131,11 +136,11 @@ class ClusteringProblem(Problem):
         if widely or incumbent is None:
             starts += [self.noise(self.classes, random) * 3 for _ in range(effort)]
             starts += self._hard_starts(random, effort)
-        found = self._climb(np.array(starts), beta, 80, 1e-8)
+        found = self._climb(np.array(starts), beta, 16, 1e-7)
         fruitless = 0
         while widely and fruitless < max(self.classes // 3, 1):
             moves = [self._moved(found[0].state, random) for _ in range(effort)]
-            tried = self._climb(np.array(moves), beta, 80, 1e-8)
+            tried = self._climb(np.array(moves), beta, 16, 1e-7)
             fruitless = 0 if tried and tried[0].F > found[0].F + 1e-6 else fruitless + 1
             found = sorted(found + tried, key=lambda summit: -summit.F)[: 4 * effort]
         return found
@@ -189,18 +194,10 @@ class ClusteringProblem(Problem):
 
     def settle_on(self, chart: FaceChart, y: Array) -> Departure | None:
         """Newton's method from y, on each face that its small entries suggest."""
-        tried: list[Any] = []
-        has_faces = chart.has_far_faces or chart.has_near_faces
-        for depth in (-40.0, -12.0, -5.0, -np.inf) if has_faces else (-np.inf,):
-            small = chart.log_q(y) < depth
-            if chart.has_far_faces:
-                small = np.array([chart.attracting_face(y, i, row) for i, row in enumerate(small)])
-            face, guess = chart.on_faces(y, small)
-            if face.groups not in tried:
-                tried.append(face.groups)
-                point = correct(face, guess, trust=3.0, spectrum=False)
-                if point is not None and (found := self.canonical(face, point)):
-                    return found
+        for face, guess in chart.likely_faces(y, range(len(chart.groups))):
+            point = correct(face, guess, trust=3.0, position_only=True)
+            if point is not None and (found := self.canonical(face, point)):
+                return found
         return None
 
     def canonical(self, chart: Any, point: Point) -> Departure | None:

@@ -72,7 +72,7 @@ class ClusterChart(ThetaChart):
 
     def state(self, y: Array) -> Array:
         """The heaviest cluster first, and a row of zeros for each spare class."""
-        masses = self.multiplicities(y).clip(0)
+        masses = self.multiplicities(y).clip(1e-150)  # a newborn keeps its decoder
         q = (masses[:, None] * self.softmax(y)[0])[np.argsort(-masses.round(12), kind="stable")]
         return np.pad(q, [(0, int(self.spare) if self.spare < np.inf else 0), (0, 0)])
 
@@ -96,6 +96,16 @@ class ClusterChart(ThetaChart):
         theta = np.average(rows[:, :-1], axis=0, weights=abs(masses) + 1e-300)
         return self.groups[members[0]], np.append(theta, masses.sum())
 
+    def nearest_rows(self, y: Array, host: Any, host_y: Array) -> Array:
+        thetas, targets = self.rows(y)[:, None, :-1], host.rows(host_y)[:, :-1]
+        return np.square(thetas - targets).sum(axis=2).argmin(axis=1)
+
+    def lifted(self, y: Array, host: Any, host_y: Array) -> Array:
+        lifted, owners = super().lifted(y, host, host_y), self.nearest_rows(y, host, host_y)
+        masses = self.multiplicities(y)
+        self.rows(lifted)[:, -1] *= masses / np.bincount(owners, masses)[owners]
+        return lifted
+
     def row_change(self, y: Array, i: int, change: Array) -> Array:
         q = self.softmax(y)[0][i]
         moved = super().row_change(y, i, change)
@@ -103,6 +113,14 @@ class ClusterChart(ThetaChart):
 
     def accept(self, points: list[Point]) -> list[Point]:
         return find_births(self, points) if self.spare > 0 else []
+
+    def across_corner(self, y: Array) -> Array:
+        newborn = self.multiplicities(y) == 0
+        if not newborn.any():
+            return super().across_corner(y)
+        direction = np.zeros_like(y)
+        self.rows(direction)[newborn, -1] = np.arange(1, newborn.sum() + 1) ** 0.5
+        return direction
 
     def with_newborn(self, y: Array, groups: Sequence[Group], thetas: Any) -> tuple[Any, Array]:
         rows = np.r_[self.rows(y), np.pad(thetas, [(0, 0), (0, 1)])]

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.continuation.spectrum import Operator, Part
+from contsym.continuation.krylov import Operator
+from contsym.continuation.spectrum import Part
 from contsym.problems.fast_form import Response
 
 # Above these sizes, Krylov iterations are faster than a factorisation and than all eigenvalues.
@@ -38,7 +39,12 @@ class Coupling:
 
     @property
     def jacobian(self) -> Array | Operator:
-        return self._matrices[0] if self.is_dense else Operator(self.size, self._apply)
+        if self.is_dense:
+            return self._matrices[0]
+        row_sizes = np.ones((self.count, self.width))
+        if self.shares is not None:
+            row_sizes[:, -1] = np.einsum("ik,ik->i", self.shares, self.q)
+        return Operator(self.size, self._apply, row_sizes.ravel())
 
     def fixed_part(self) -> Part:
         """For clusters the masses are eliminated, which keeps a zero mass from looking singular."""

@@ -83,6 +83,22 @@ class FaceChart(GroupChart):
             vanished = kept
         return vanished
 
+    def likely_faces(self, y: Array, rows: Sequence[int]) -> Iterator[tuple[Self, Array]]:
+        """y on each face that the small entries of `rows` suggest, the surest first."""
+        if not (self.has_far_faces or self.has_near_faces):
+            yield self, y
+            return
+        log_q, tried = self.log_q(y), []
+        for depth in (-40.0, -12.0, -5.0, -np.inf):
+            vanished = self.vanished.copy()
+            for i in rows:
+                small = log_q[i] < depth
+                vanished[i] = self.attracting_face(y, i, small) if self.has_far_faces else small
+            face, guess = self.on_faces(y, vanished)
+            if face.groups not in tried:
+                tried.append(face.groups)
+                yield face, guess
+
     def touching(self, y: Array) -> Array:
         """The objects in the support whose q has just reached zero."""
         return np.zeros_like(self.vanished)

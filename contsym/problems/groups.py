@@ -140,6 +140,12 @@ class GroupChart(ProblemChart):
         groups, rows = zip(*(self.pooled(y, group) for group in members))
         return self.with_groups(groups), np.append(rows, y[-1])
 
+    def lifted(self, y: Array, host: GroupChart, host_y: Array) -> Array:
+        return np.append(host.rows(host_y)[self.nearest_rows(y, host, host_y)], host_y[-1])
+
+    def nearest_rows(self, y: Array, host: GroupChart, host_y: Array) -> Array:
+        return self._costs(y, host, host_y).argmin(axis=1)
+
     def pooled(self, y: Array, members: Array) -> tuple[Group, Array]:
         """The group and row that several groups form together."""
         sizes = self.sizes[members]
@@ -239,7 +245,7 @@ class GroupChart(ProblemChart):
     def split_from(self, event: Event, y: Array) -> tuple[tuple[int, ...], int]:
         host = event.chart
         assert isinstance(host, GroupChart)
-        source = self._costs(y, host, event.y).argmin(axis=1)
+        source = self.nearest_rows(y, host, event.y)
         families = [np.flatnonzero(source == i) for i in range(len(host.groups))]
         pieces = max(families, key=len)
         if len(pieces) < 2 or event.kind != "symmetry-breaking":

@@ -12,7 +12,9 @@ from contsym.arrays import Array
 from contsym.continuation.chart import Departure, Event
 from contsym.continuation.linearization import NO_LIMITS, Linearization
 from contsym.continuation.spectrum import eigenvalues
+from contsym.errors import InputError
 from contsym.problems import blocks
+from contsym.problems.ascent import climb
 from contsym.problems.base import NATS_PER_UNIT, Declaration, Energies
 from contsym.problems.clustering import ClusteringProblem
 from contsym.problems.coupling import LARGEST_DENSE_SOLVE, Coupling
@@ -136,6 +138,25 @@ class FastProblem(ClusteringProblem):
         logits = self.form.logits(self.form.theta(moments, beta))
         return value / self.nats_per_unit, slope.sum(axis=-1) / self.nats_per_unit, logits
 
+    def climbed(self, starts: Array, beta: float, cycles: int, tolerance: float) -> Array:
+        """In θ, which takes few passes over the objects."""
+        form = self.form
+
+        def evaluate(theta: Array) -> tuple[Array, Array]:
+            logits = form.logits(theta)
+            logits -= logits.max(axis=1, keepdims=True)
+            # Arithmetic on subnormal numbers is many times slower.
+            q = np.exp(np.maximum(logits, -300.0, out=logits))
+            total = q.sum(axis=1)
+            q /= total[:, None]
+            moments = form.moments(q)
+            entropy = (np.log(total) - np.einsum("snk,snk->sk", q, logits)) @ form.weights
+            value = form.value(moments, beta).sum(axis=1) + entropy
+            return value / self.nats_per_unit, form.theta(moments, beta) - theta
+
+        theta = form.theta(form.moments(np.exp(self.normalised(starts).clip(-300.0))), beta)
+        return form.logits(climb(evaluate, theta, cycles, tolerance)[0])
+
     def noise(self, rows: int, random: np.random.Generator) -> Array:
         """The pull of single objects, since noise that differs between like objects averages out."""
         theta = self.object_thetas(random.integers(self.size, size=rows), self.beta_scale, 0.3)
@@ -156,8 +177,13 @@ class FastProblem(ClusteringProblem):
         return {} if form.basis is None else {"basis": form.basis, "slopes": form.slopes}
 
     def use_frame(self, frame: Mapping[str, Array]) -> None:
+        form = self.form
         if frame:
-            self.form.use_basis(frame["basis"], frame["slopes"])
+            probe = np.random.default_rng(0).standard_normal(form.count)
+            own, saved = form.logits(form.reduce(probe[None])), probe @ frame["basis"]
+            if abs(saved @ frame["slopes"] - own).max() > 1e-7 * abs(own).max():
+                raise InputError("the saved diagram was traced on other data")
+            form.use_basis(frame["basis"], frame["slopes"])
 
     def memory_estimate(self) -> float:
         rank = len(self.form.unit)

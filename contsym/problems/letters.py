@@ -21,6 +21,14 @@ from contsym.symmetry.partitions import Partition
 _MOST_CHOICES = 256
 
 
+class Letters(Partition):
+    """A 1 for each living letter and the unused ones as a group. Letters cannot be relabelled."""
+
+    @property
+    def orbit_size(self) -> int:
+        return 1
+
+
 class LetterChart(ProblemChart):
     """y is the masses of the `living` letters, then β.
 
@@ -43,7 +51,7 @@ class LetterChart(ProblemChart):
     @cached_property
     def isotropy(self) -> Partition:
         unused = self.problem.classes - int(self.living.sum())
-        return Partition([1] * int(self.living.sum()) + [unused] * (unused > 0))
+        return Letters([1] * int(self.living.sum()) + [unused] * (unused > 0))
 
     def masses(self, y: Array) -> Array:
         masses = np.zeros(len(self.living))

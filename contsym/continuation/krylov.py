@@ -1,0 +1,123 @@
+"""Solves and lowest eigenpairs of a large Jacobian, from its action alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+from attrs import frozen
+
+from contsym.arrays import Array
+
+# Eigenvalues computed beyond the negative ones, so that none reaches zero unseen.
+GUARDS = 2
+_MAX_SWEEPS = 200
+_MAX_BASIS_FACTOR = 14
+_MAX_ITERATIONS = 250
+
+
+@frozen(eq=False)
+class Operator:
+    """The identity minus something with a real, decaying spectrum. It acts on stacked rows.
+
+    Dividing its images by `row_sizes`, if given, brings it nearer to the identity.
+    """
+
+    size: int
+    apply: Callable[[Array], Array]
+    row_sizes: Array | float = 1.0
+
+
+def gmres(apply: Callable[[Array], Array], right: Array, goal: float) -> Array:
+    """The x that brings |right − apply(x)| down to `goal`, or as near as it gets.
+
+    scipy's orthogonalises in a Python loop, which costs more than these operators do.
+    """
+    size = float(np.linalg.norm(right))
+    if not size > goal:
+        return right * 0.0
+    most = min(_MAX_ITERATIONS, len(right))
+    basis, hessenberg = np.empty((most + 1, len(right))), np.zeros((most + 1, most))
+    basis[0] = right / size
+    # The residual is `size` over the length of the Hessenberg matrix's left null vector.
+    null = np.ones(most + 1)
+    for k in range(1, most + 1):
+        image, known = apply(basis[k - 1]), basis[:k]
+        column = known @ image
+        image -= column @ known
+        remainder = float(image @ image) ** 0.5
+        if not np.isfinite(remainder):
+            return right * np.nan
+        hessenberg[:k, k - 1], hessenberg[k, k - 1] = column, remainder
+        null[k] = -(column @ null[:k]) / (remainder + 1e-100)
+        if size <= goal * float(null[: k + 1] @ null[: k + 1]) ** 0.5:
+            break
+        basis[k] = image / remainder
+    orthogonal, triangle = np.linalg.qr(hessenberg[: k + 1, :k])
+    if not triangle.diagonal().all():
+        return right * np.nan
+    return np.linalg.solve(triangle, size * orthogonal[0]) @ basis[:k]
+
+
+def real_rows(values: Array, columns: Array) -> Array:
+    # Round-off turns a double eigenvalue into a conjugate pair, which spans the same plane.
+    return np.where(values.imag < 0, columns.imag, columns.real).T
+
+
+def lowest_pairs(
+    operator: Operator, warm: Array | None, beyond: int = GUARDS
+) -> tuple[Array, Array]:
+    """Block Krylov iteration that resolves each eigenvalue relative to its distance from zero.
+
+    ARPACK takes neither a block of warm starts nor a tolerance per eigenvalue, and can miss
+    copies of a multiple one, which would falsify the index.
+    """
+    is_warm = warm is not None and len(warm) >= beyond
+    noise = np.random.default_rng(0).standard_normal((1 if is_warm else beyond + 1, operator.size))
+    for _ in range(2):
+        noise = noise - operator.apply(noise)
+    starts = np.concatenate([warm, noise]) if is_warm and warm is not None else noise
+    basis = _extension(np.empty((0, operator.size)), starts)
+    if not len(basis):
+        basis = np.eye(1, operator.size)
+    images = operator.apply(basis)
+    least_sweeps = 0 if is_warm else 3
+    for sweep in range(_MAX_SWEEPS):
+        ritz, columns = np.linalg.eig(basis @ images.T)
+        order = np.argsort(ritz.real, kind="stable")
+        values, mixes = ritz.real[order], real_rows(ritz, columns)[order]
+        mixes /= np.linalg.norm(mixes, axis=1, keepdims=True)
+        wanted = min(int(np.sum(values < 0)) + beyond, len(values))
+        vectors = mixes[:wanted] @ basis
+        residuals = mixes[:wanted] @ images - values[:wanted, None] * vectors
+        sizes = abs(values[:wanted])
+        tolerance = np.where(sizes <= sizes.min(), 3e-2, 0.3) * np.minimum(sizes, 0.3) + 1e-12
+        tolerance += 2 * abs(ritz.imag[order][:wanted])
+        rough = (np.linalg.norm(residuals, axis=1) > tolerance) | (sweep < least_sweeps)
+        if not rough.any():
+            break
+        if len(basis) > _MAX_BASIS_FACTOR * wanted:
+            kept = np.linalg.qr(mixes[: 4 * wanted].T)[0].T
+            basis, images = kept @ basis, kept @ images
+        known, fresh = len(basis), residuals[rough]
+        # Several extensions per projection, since the small eigenproblem is the dearer part.
+        for _ in range(3):
+            fresh = _extension(basis, fresh)
+            if not len(fresh):
+                break
+            basis, fresh = np.concatenate([basis, fresh]), operator.apply(fresh)
+            images = np.concatenate([images, fresh])
+        if len(basis) == known:
+            break
+    return values[:wanted], vectors
+
+
+def _extension(basis: Array, rows: Array) -> Array:
+    """Orthonormal rows that add the span of `rows` to that of `basis`."""
+    rows = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-300)[:, None]
+    for _ in range(2):
+        rows = rows - (rows @ basis.T) @ basis
+        squares, mixes = np.linalg.eigh(rows @ rows.T)
+        independent = squares > 1e-13
+        rows = (mixes[:, independent] / np.sqrt(squares[independent])).T @ rows
+        if not independent.any() or squares[0] > 1e-3:
+            break
+    return rows
