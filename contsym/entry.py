@@ -11,23 +11,28 @@ from contsym.analysis.checks import quick_checks, with_speed_advice
 from contsym.diagram.atlas import Atlas
 from contsym.diagram.atlas_format import pack_atlas, plain_fields
 from contsym.diagram.checkpoints import Checkpoints
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import INTERRUPTED, Diagram
 from contsym.diagram.settings import Settings, finite_number
 from contsym.diagram.standin import StoredProblem
 from contsym.diagram.trimming import copied, mark_lower_bound, mended, unmark_lower_bound
 from contsym.errors import InputError, ProblemMissing
 from contsym.exploration.explorer import Explorer
-from contsym.exploration.workers import numerical_context
 from contsym.memory import require_memory
+from contsym.numerics import numerical_context
 from contsym.output import FilePath, require_writable
 from contsym.problems.base import Problem
 
 Starts = Iterable[tuple[Any, float]]
 Progress = Callable[[Explorer], None]
 
-_INTERRUPTED = "the run was interrupted"
 _TO_REDUCE = "use fewer classes or fewer objects"
-_UNFILTERED = {"explore": "all", "isotropy": (), "depth": None, "budget": None}
+_FROM_A_NODE: dict[str, Any] = {
+    "explore": "all",
+    "isotropy": (),
+    "depth": None,
+    "budget": None,
+    "search": False,
+}
 
 
 def trace(
@@ -120,7 +125,7 @@ def extend(
     if fixed := sorted({"beta_min", "beta_max", "search", "seed"} & set(changes)):
         raise InputError(f"{fixed[0]} applies to the whole diagram: change it without a node")
     base = Diagram(problem, before, atlas, diagram.left, diagram.shortfalls)
-    below = evolve(before, **_UNFILTERED | {"search": False} | changes)
+    below = evolve(before, **_FROM_A_NODE | changes)
     return _run(base, below, node, starts, output, executor, progress)
 
 
@@ -143,9 +148,9 @@ def _run(
     explorer = Explorer(problem, settings, atlas, executor, with_speed_advice(problem, progress))
     if files is not None:
         explorer.on_safe_point = lambda: files.offer(explorer.snapshot, explorer.state)
-    stopped = [_INTERRUPTED]
+    stopped = [INTERRUPTED]
     try:
-        if _INTERRUPTED not in explorer.run(pairs, node, state).shortfalls:
+        if not explorer.run(pairs, node, state).interrupted:
             _crop(atlas, base.settings)
             stopped = []
     except KeyboardInterrupt:

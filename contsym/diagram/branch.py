@@ -32,7 +32,7 @@ class Branch:
         self.orbit_size: int = self.isotropy.orbit_size
         self.source, self.depth = self.curve.source, self.curve.depth
         self.nodes = [station.node for station in self.curve.stations if station.node is not None]
-        self._shown = np.flatnonzero(self.curve.betas >= diagram.settings.floor)
+        self._shown = np.flatnonzero(self.curve.betas >= diagram.settings.floor).tolist()
         self._columns: dict[str, Array] = {}
 
     @property
@@ -137,11 +137,11 @@ class Branch:
         offsets = self.curve.betas - beta
         offsets[abs(offsets) <= 1e-13 * self.curve.chart.beta_unit(np.array([beta]))] = 0.0
         stations = self.curve.stations
-        on = np.flatnonzero(offsets == 0)
+        on = np.flatnonzero(offsets == 0).tolist()
         # Along a stretch of constant β, its ends stand for it.
         on = [k for k in on if stations[k].node is not None or not (k - 1 in on or k + 1 in on)]
         found = [(stations[k].node, self.solution(k, stations[k].y)) for k in on]
-        within = np.flatnonzero(offsets[:-1] * offsets[1:] < 0)
+        within = np.flatnonzero(offsets[:-1] * offsets[1:] < 0).tolist()
         return found + [(None, self.solution(k, self.curve.solve(k, beta))) for k in within]
 
     def __repr__(self) -> str:

@@ -43,12 +43,13 @@ class Checkpoints:
         self.beside = self.output.with_name(f"{self.output.stem[:50]}.partial-{self.run[:8]}.npz")
         self.resume: Document = {"run": self.run, "state": None}
         self.atlas: Atlas | None = None
-        owns_output = self._take_over(self.output) or not self.output.exists()
+        owns_output = self._take_over(self.output) or not self.output.is_file()
         self.partial = self.output if owns_output else self.beside
         if self.atlas is None:
             self._take_over(self.beside)
         self._started = time.monotonic()
-        self._due = self._started + SHORTEST_INTERVAL
+        is_stream = self.output.exists() and not self.output.is_file()
+        self._due = np.inf if is_stream else self._started + SHORTEST_INTERVAL
 
     def _take_over(self, path: Path) -> bool:
         """Whether `path` holds unfinished work of this run. If so, go on from there."""
@@ -88,7 +89,11 @@ class Checkpoints:
         path, extra = (self.partial, {"resume": self.resume}) if stopped else (self.output, {})
         try:
             archive.write(path, storage.to_document(diagram) | extra)
-        except (KeyboardInterrupt, MemoryError):
+        except InputError as error:
+            error.diagram = diagram  # type: ignore[attr-defined]
+            raise
+        except (KeyboardInterrupt, MemoryError, ArithmeticError, np.linalg.LinAlgError):
+            # What is left out can be computed again from the rest.
             archive.write(path, storage.to_document(diagram, in_full=False) | extra)
         diagram.path = path
         if path != self.beside:

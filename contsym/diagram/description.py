@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from contsym.diagram.diagram import Diagram
 
 # How many numbers of q (or x) a file holds at most: at the nodes, and along the branches.
-MOST_AT_NODES, MOST_ALONG_BRANCHES = 8_000_000, 1_000_000
+MOST_AT_NODES, MOST_ALONG_BRANCHES = 2_000_000, 1_000_000
 
 
 def numbered_points(atlas: Atlas) -> list[tuple[Any, Array]]:
@@ -36,7 +36,7 @@ def outline(diagram: Diagram) -> Document:
     """The part that costs next to nothing, which checkpoints hold too."""
     atlas = diagram.atlas
     charts, _ = distinct_charts(atlas)
-    isotropies = _isotropies(diagram)
+    isotropies = isotropies_of(diagram.atlas)
     stations = [(curve.chart, s.counts) for curve in atlas.curves for s in curve.stations]
     energies = [node.chart.energies(node.event.y) for node in atlas.nodes]
     return {
@@ -62,17 +62,18 @@ def particulars(diagram: Diagram) -> Document:
     return found
 
 
-def _isotropies(diagram: Diagram) -> list[Any]:
-    return list(dict.fromkeys(chart.isotropy for chart in distinct_charts(diagram.atlas)[0]))
+def isotropies_of(atlas: Atlas) -> list[Any]:
+    return list(dict.fromkeys(chart.isotropy for chart in distinct_charts(atlas)[0]))
 
 
 def _isotropy_record(isotropy: Any, others: list[Any]) -> Document:
     if isinstance(isotropy, Partition):
-        return {"partition": list(isotropy)}
+        return {"partition": list(isotropy), "orbit_size": isotropy.orbit_size}
     if isinstance(isotropy, PartitionProduct):
         return {"partitions": [list(factor) for factor in isotropy]}
     return {
         "name": str(isotropy),
+        "order": isotropy.order,
         "orbit_size": isotropy.orbit_size,
         "subgroups": [k for k, other in enumerate(others) if isotropy.contains(other)],
     }
@@ -80,11 +81,11 @@ def _isotropy_record(isotropy: Any, others: list[Any]) -> Document:
 
 def _optimum(diagram: Diagram) -> Document:
     numbers = {curve: number for number, curve in enumerate(diagram.atlas.curves)}
-    isotropies = _isotropies(diagram)
+    isotropies = isotropies_of(diagram.atlas)
     return {
         "pieces": [
-            (numbers[piece.run.curve], min(piece.run.order), piece.low, piece.high)
-            for piece in diagram.envelope.pieces
+            (numbers[p.run.curve], min(p.run.order), max(p.run.order), p.low, p.high)
+            for p in diagram.envelope.pieces
         ],
         "transitions": [
             plain_fields(t)

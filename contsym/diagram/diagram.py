@@ -28,6 +28,7 @@ from contsym.problems.base import Problem
 if TYPE_CHECKING:
     import networkx as nx
 
+INTERRUPTED = "the run was interrupted"
 # The plain attributes of a special point, which graph nodes and tables repeat.
 POINT_FIELDS = (
     "kind", "beta", "isotropy", "orbit_size", "index", "F", "G", "D", "connected", "unresolved",
@@ -261,13 +262,18 @@ class Diagram:
         """All that was asked for is finished, and no audit failed."""
         return not self.reasons
 
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C stopped the run. A loop over several runs should then stop too."""
+        return INTERRUPTED in self.shortfalls
+
     def save(self, path: FilePath) -> None:
         """Write the diagram to one file, which `contsym.load` opens."""
         from contsym.diagram.storage import save
 
         save(self, path)
 
-    def frame(self, what: str = "branches", beta: float | None = None) -> Any:
+    def to_frame(self, what: str = "branches", beta: float | None = None) -> Any:
         """One of the tables of `contsym.export` as a pandas data frame. Needs pandas."""
         import pandas
 

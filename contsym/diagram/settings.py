@@ -16,6 +16,18 @@ def finite_number(value: Any, what: str) -> float:
     return float(value)
 
 
+def _beta_min(value: Any) -> float:
+    return finite_number(value, "beta_min")
+
+
+def _beta_max(value: Any) -> float:
+    return finite_number(value, "beta_max")
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    return tuple(given)
+
+
 def _require_count(value: Any, what: str, most: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= most:
         raise InputError(f"{what} must be a whole number from 0 to {most:,}, not {value!r}")
@@ -26,11 +38,11 @@ class Settings:
     """The keywords of `contsym.trace`, as plain data. `isotropy` holds printed names."""
 
     beta_start: float
-    beta_min: float = field(converter=lambda value: finite_number(value, "beta_min"))
-    beta_max: float = field(converter=lambda value: finite_number(value, "beta_max"))
+    beta_min: float = field(converter=_beta_min)
+    beta_max: float = field(converter=_beta_max)
     explore: str = "all"
     search: bool | str = True
-    isotropy: tuple[str, ...] = field(default=(), converter=tuple)
+    isotropy: tuple[str, ...] = field(default=(), converter=_names)
     descendants: bool = False
     depth: int | None = None
     budget: int | None = None

@@ -37,9 +37,24 @@ class Solution:
         self.orbit_size: int = self.isotropy.orbit_size
         self.index, self.connected, self.branch = index, connected, branch
         self.locally_optimal = index == 0 if locally_optimal is None else locally_optimal
+        self._energies = energies
+
+    @cached_property
+    def energies(self) -> Energies:
         with np.errstate(all="ignore"):
-            self.energies = energies or chart.energies(y)
-        self.F, self.G, self.D = self.energies
+            return self._energies or self.chart.energies(self.y)
+
+    @property
+    def F(self) -> float:
+        return self.energies.F
+
+    @property
+    def G(self) -> float:
+        return self.energies.G
+
+    @property
+    def D(self) -> float:
+        return self.energies.D
 
     @cached_property
     def state(self) -> Any:

@@ -12,10 +12,27 @@ from contsym.continuation.chart import Counts, Event
 from contsym.diagram.archive import Document
 from contsym.errors import InputError, ProblemMissing
 from contsym.problems.base import Declaration, Energies, Problem, ProblemChart
+from contsym.symmetry.partitions import Partition
 
 
 class _NotStored(ProblemMissing, AttributeError):
     """For an attribute that only the real problem or chart would have."""
+
+
+class StoredPartition(Partition):
+    """The sizes alone do not give the orbit where classes cannot be relabelled."""
+
+    _orbit_size: int
+
+    @classmethod
+    def of(cls, sizes: list[int], orbit_size: int) -> StoredPartition:
+        partition: Any = cls(sizes)
+        partition._orbit_size = orbit_size
+        return partition
+
+    @property
+    def orbit_size(self) -> int:
+        return self._orbit_size
 
 
 @frozen
@@ -24,6 +41,7 @@ class StoredIsotropy:
 
     number: int
     name: str
+    order: int
     orbit_size: int
     subgroups: frozenset[int] = field(converter=frozenset)
     family: list[StoredIsotropy] = field(eq=False)
@@ -51,7 +69,7 @@ class StoredProblem(Problem):
     def __init__(self, document: Document, data: Any, why: str) -> None:
         self.document, self.why = document, why
         record = document["problem"]
-        functions = {
+        functions: dict[str, Any] = {
             kind: dict.fromkeys(record[kind], self.refuse) for kind in ("observables", "features")
         }
         super().__init__(Declaration(data=data, **record["declaration"], **functions))

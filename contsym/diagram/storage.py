@@ -11,14 +11,20 @@ from contsym.diagram import archive, identity
 from contsym.diagram.archive import Document
 from contsym.diagram.atlas import Atlas
 from contsym.diagram.atlas_format import build, pack_atlas, plain_fields, unpack_atlas
-from contsym.diagram.description import numbered_points, outline, particulars, unpack_column
+from contsym.diagram.description import (
+    isotropies_of,
+    numbered_points,
+    outline,
+    particulars,
+    unpack_column,
+)
 from contsym.diagram.diagram import Diagram
-from contsym.diagram.envelope import Piece, Transition
+from contsym.diagram.envelope import Piece, Run, Transition
 from contsym.diagram.identity import Mismatch
 from contsym.diagram.settings import Settings
-from contsym.diagram.standin import StoredChart, StoredIsotropy, StoredProblem
+from contsym.diagram.standin import StoredChart, StoredIsotropy, StoredPartition, StoredProblem
 from contsym.errors import InputError
-from contsym.exploration.workers import numerical_context
+from contsym.numerics import numerical_context
 from contsym.output import FilePath, as_path, require_writable
 from contsym.problems.base import Energies, Problem
 from contsym.symmetry.partitions import Partition, PartitionProduct
@@ -86,7 +92,10 @@ def attached(stored: Diagram, problem: Problem) -> Diagram:
         raise Mismatch(f"{problem.name!r} is not what was traced ({mismatch})") from None
     except Exception as error:  # the user's own cost, given points that are not its own
         raise Mismatch(f"{problem.name!r} does not fit the stored solutions ({error!r})") from error
-    return Diagram(problem, stored.settings, atlas, stored.left, stored.shortfalls)
+    diagram = Diagram(problem, stored.settings, atlas, stored.left, stored.shortfalls)
+    if document["release"] == release():
+        _fill_envelope(diagram, document["description"].get("optimum"))
+    return diagram
 
 
 def live_atlas(packed: Document, problem: Problem) -> Atlas:
@@ -112,8 +121,7 @@ def stored_diagram(document: Document) -> Diagram:
         raise ValueError("it names a node that it does not have")
     settings = build(Settings, document["settings"])
     diagram = Diagram(problem, settings, atlas, document["left"], document["shortfalls"])
-    if "optimum" in description:
-        _fill_envelope(diagram, description["optimum"], isotropies)
+    _fill_envelope(diagram, description.get("optimum"))
     return diagram
 
 
@@ -121,7 +129,7 @@ def _isotropies(records: list[Document]) -> list[Any]:
     family: list[Any] = []
     for number, record in enumerate(records):
         if "partition" in record:
-            family.append(Partition(record["partition"]))
+            family.append(StoredPartition.of(record["partition"], record["orbit_size"]))
         elif "partitions" in record:
             family.append(PartitionProduct(map(Partition, record["partitions"])))
         else:
@@ -142,8 +150,8 @@ def _fill_charts(atlas: Atlas, description: Document) -> None:
         record.update(energies=Energies(*energies), generic=generic)
     for curve, (split, side) in zip(atlas.curves, description.get("origins", ())):
         if split:
-            chart = curve.chart
-            chart.record_at(curve.stations[1].y)["origin"] = tuple(split), side
+            own: Any = curve.chart
+            own.record_at(curve.stations[1].y)["origin"] = tuple(split), side
     for name, values in description.get("observables", {}).items():
         for record, value in zip(records, values.tolist(), strict=True):
             record["observable", name] = value
@@ -152,13 +160,16 @@ def _fill_charts(atlas: Atlas, description: Document) -> None:
             records[number]["attribute", name] = value
 
 
-def _fill_envelope(diagram: Diagram, optimum: Document, isotropies: list[Any]) -> None:
+def _fill_envelope(diagram: Diagram, optimum: Document | None) -> None:
+    if optimum is None:
+        return
+    isotropies = isotropies_of(diagram.atlas)
     envelope, curves = diagram.envelope, diagram.atlas.curves
-    runs = {(run.curve, min(run.order)): run for run in envelope.runs}
-    envelope.pieces = [
-        Piece(runs[curves[curve], first], low, high)
-        for curve, first, low, high in optimum["pieces"]
-    ]
+    runs = {(run.curve, min(run.order), max(run.order)): run for run in envelope.runs}
+    envelope.pieces = []
+    for number, first, last, low, high in optimum["pieces"]:
+        run = runs.get((curves[number], first, last)) or Run(curves[number], first, last)
+        envelope.pieces.append(Piece(run, low, high))
     envelope.transitions = [
         build(
             Transition,

@@ -108,5 +108,5 @@ def _along(branches: Sequence[Branch], name: str) -> Any:
 def _with_observables(columns: Columns, diagram: Diagram, solutions: list[Solution]) -> Columns:
     names = [name for name in diagram.problem.declaration.observables if name not in columns]
     # A fresh copy of each, since a solution keeps its q once asked for it.
-    rows = [Solution(s.chart, s.y, 0, None, energies=s.energies).observables for s in solutions]
+    rows = [Solution(s.chart, s.y, 0, None).observables for s in solutions]
     return columns | {name: [row[name] for row in rows] for name in names}
