@@ -84,6 +84,8 @@ def main() -> int:
         if process.exitcode not in (0, WRONG_ANSWER):
             print(formatted(Line(name, right=False, check="the row failed")), flush=True)
         failed |= process.exitcode != 0
+    if options.quick:
+        print("\nSizes were reduced. The targets are meant for the full sizes.")
     return int(failed)
 
 

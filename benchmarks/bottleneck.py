@@ -18,20 +18,19 @@ _BEST_KNOWN_COLOUR_F = 11.51157
 
 def blobs(options: Options) -> Iterator[Line]:
     converged = {"iterations": 10_000, "rtol": 1e-10, "atol": 1e-12}
-    yield from _lines(options, "blobs", contsym.four_blobs(), 4, (2, 20), "converged", converged)
+    yield from _lines("blobs", contsym.four_blobs(), 4, (2, 20), "converged", converged)
 
 
 def colour(options: Options) -> Iterator[Line]:
     name, table = colour_table(options)
-    classes = 4 if options.quick else 10
+    classes = 3 if options.quick else 10
     # Run to convergence, embo would take hours here.
     defaults = {"iterations": 100, "rtol": 1e-3}
     known = _BEST_KNOWN_COLOUR_F if options.data and classes == 10 else None
-    yield from _lines(options, name, table, classes, (4, 30), "default tolerance", defaults, known)
+    yield from _lines(name, table, classes, (4, 30), "default tolerance", defaults, known)
 
 
 def _lines(
-    options: Options,
     name: str,
     table: Array,
     classes: int,
@@ -40,7 +39,7 @@ def _lines(
     embo_settings: dict[str, Any],
     best_known: float | None = None,
 ) -> Iterator[Line]:
-    betas = np.linspace(1, 5, 10 if options.quick else 200)
+    betas = np.linspace(1, 5, 200)
     seconds, diagram, ours = timed_optimum("ib", table, classes, betas)
     work = f"`ib`, {name}, N = {classes}, read at {len(betas)} β in [1, 5]"
 

@@ -34,6 +34,9 @@ def colour_table(options: Options) -> tuple[str, Array]:
         wheel = np.stack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)], axis=-1)
         lab = np.r_[wheel.reshape(-1, 3), np.outer(np.linspace(15, 96, 10), [1, 0, 0])]
         name, prior = "synthetic stand-in for the colour table", random.lognormal(size=330)
+    if options.quick:
+        # Halving the distances keeps a chip's neighbours as close as they were.
+        name, lab, prior = f"{name}, every eighth chip", lab[::8] / 2, prior[::8]
     return name, softmax(-cdist(lab, lab, "sqeuclidean") / 128, axis=0) * prior / prior.sum()
 
 

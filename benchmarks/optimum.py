@@ -16,7 +16,7 @@ from tests import dense
 from tests.iterations import Iteration
 
 _MEMORY = 2e9
-POINTS_BETA_MAX, COUNTS_BETA_MAX = 0.5, 4.0
+POINTS_BETA_MAX, COUNTS_BETA_MAX = 0.5, 6.0
 
 
 def _annealed(

@@ -11,7 +11,7 @@ from benchmarks.tracing import is_reference, trace_blobs
 from contsym.arrays import Array
 from contsym.continuation.switching import departures
 from contsym.exploration.tracing import trace_departure
-from contsym.exploration.workers import numerical_context
+from contsym.numerics import numerical_context
 from tests import dense
 from tests.diagrams import exact_graph
 
