@@ -13,6 +13,7 @@ from contsym.data import Distortion, Points, Table
 from contsym.data.messages import counted, listed
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.solution import Solution
+from contsym.symmetry.partitions import PartitionProduct
 
 # A diagram of more branches than the first number is cut down to the second.
 _MOST_BRANCHES, _SAMPLE_OF_BRANCHES = 40, 14
@@ -111,8 +112,7 @@ def _best_clustering(diagram: Diagram) -> Iterator[str]:
         case Distortion():
             labels, weights = data.source_labels, data.source
     q = best.state
-    # The q of several variables stacks them, so that its columns do not sum to 1.
-    if np.shape(q)[1:] != weights.shape or not np.allclose(q.sum(axis=0), 1):
+    if isinstance(best.isotropy, PartitionProduct) or np.shape(q)[1:] != weights.shape:
         return
     centroids = best.centroids if "centroids" in diagram.problem.declaration.features else None
     yield f"The optimum at β = {beta:.8g} (branch {best.branch}), objects by likeliest class"
@@ -148,7 +148,9 @@ def _transitions(diagram: Diagram) -> Iterator[str]:
         ]
         for change in diagram.transitions
     )
-    if diagram.settings.search or not diagram.problem.optimality.startswith("best known"):
+    if not diagram.complete:
+        yield "The diagram is incomplete, so the true optimum may lie on a branch that is missing."
+    elif diagram.settings.search or diagram.optimality.startswith("proven"):
         yield f"The optimum is {diagram.optimality}."
     else:
         yield "The optimum is the best of the branches traced; there was no search for others."

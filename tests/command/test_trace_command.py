@@ -11,6 +11,7 @@ from pytest import approx
 
 import contsym
 from contsym.cli.tree import Tree, short_name
+from contsym.exploration.explorer import Explorer
 
 POTTS = Path(__file__).parents[1] / "potts_plugin.py"
 BLOBS = "trace", "id", "four-blobs", "-N", 3, "--beta-max", 1.2
@@ -162,6 +163,7 @@ def test_a_partial_diagram_is_printed_saved_and_extended(tmp_path):
     partial = run(*BLOBS, "--budget", 2, "-o", saved)
     assert partial.status == 3
     assert "the budget ran out" in partial.out
+    assert "the true optimum may lie on a branch that is missing" in partial.out
     node = contsym.load(saved).left[-1]
     grown = run("trace", "--from", saved, "--node", node, "--json").json
     assert node not in grown["left"]
@@ -172,6 +174,24 @@ def test_a_partial_diagram_is_printed_saved_and_extended(tmp_path):
         [p["beta"] for p in direct["points"]]
     )
     assert contsym.load(saved).beta_max == 1.3
+
+
+def test_ctrl_c_before_the_first_branch(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Explorer, "_explore", interrupt)
+    assert "0 branches" in run(*BLOBS).out
+    outcome = run(*BLOBS, "--json")
+    assert (outcome.status, outcome.json["solutions"]) == (3, [])
+
+
+def test_two_clustered_variables():
+    arguments = "trace", "joint", "four-blobs", "-N", 2, "--stimulus-classes", 3, "--beta-max", 1
+    best = run(*arguments, "--json").json["solutions"][0]
+    assert best["isotropy"] == [[3], [2]]
+    assert [np.shape(q) for q in best["q"]] == [(3, 52), (2, 52)]
+    assert "S3 | S2" in run(*arguments).out
 
 
 def test_a_files_diagram_is_extended_when_the_file_is_named(tmp_path):

@@ -53,6 +53,13 @@ def test_a_single_place(name, copies):
     assert diagram.best(1).centroids[0].tolist() == [0.1, 7e5]
 
 
+def test_a_newborn_cluster_has_its_centroid_from_the_start():
+    centroids = original("da-mass").branches[1]["centroids"]
+    assert centroids.shape[1:] == (2, 2)
+    assert centroids[0, 0] == approx(POINTS.mean(axis=0))
+    assert centroids[0, 1] == approx(centroids[1, 1], abs=0.2)
+
+
 def test_a_spread_whose_square_overflows_is_refused():
     with pytest.raises(contsym.InputError, match="rescale"):
         contsym.problem("da", POINTS * 1e200, classes=2)

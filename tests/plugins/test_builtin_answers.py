@@ -80,7 +80,7 @@ def test_da_breaks_at_the_eigenvalues_of_the_covariance():
     joint = best.q * weights / weights.sum()
     assert best.centroids == approx(joint @ points / joint.sum(axis=1, keepdims=True))
     squares = np.square(points - best.centroids[:, None]).sum(axis=-1)
-    assert best.D == approx(-np.sum(joint * squares))  # noqa: SIM300
+    assert best.D == approx(-np.sum(joint * squares))
 
 
 def test_da_mass_has_two_births_beside_a_heavy_point():
