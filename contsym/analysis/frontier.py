@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from contsym.analysis.spans import Mark, Span, blends, round_off, station_mark
 from contsym.analysis.stretches import stretches_of
 from contsym.arrays import Array
 from contsym.diagram.diagram import Diagram
-from contsym.diagram.envelope import Envelope, Piece, Run
+from contsym.diagram.envelope import Envelope, Run
 from contsym.problems.base import Energies
 
 OPTIMUM, CONSTRAINED, STRAIGHT, BOUND = "optimum", "constrained", "straight", "bound"
@@ -65,25 +65,11 @@ def run_span(diagram: Diagram, run: Run) -> Span:
     return Span(branch, station_mark(branch, run.order[0]), station_mark(branch, run.order[-1]))
 
 
-def best_pieces(diagram: Diagram) -> list[Piece]:
-    """The envelope's pieces, meeting exactly at the node where the optimum changes continuously.
-
-    F alone cannot tell the two branches apart for some way beyond it.
-    """
-    pieces = [evolve(piece) for piece in diagram.envelope.pieces]
-    for before, after in pairwise(pieces):
-        node, beta = after.run.nodes[0], after.run.low
-        near = before.low <= beta and after.low - beta < 1e-5 * abs(beta)
-        if near and node is not None and node in before.run.nodes:
-            before.high, after.low = min(before.high, beta), beta
-    return pieces
-
-
 def annealing_arcs(diagram: Diagram, low: float) -> list[Arc]:
     """The best known solution at each β from `low` on."""
     return [
         Arc(run_span(diagram, piece.run).cut("beta", max(piece.low, low), piece.high), OPTIMUM)
-        for piece in best_pieces(diagram)
+        for piece in diagram.envelope.pieces
         if piece.high >= low
     ]
 

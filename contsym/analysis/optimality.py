@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from contsym.analysis.curves import require_diagram
-from contsym.analysis.frontier import BOUND, Path, annealing_arcs, best_pieces
+from contsym.analysis.frontier import BOUND, Path, annealing_arcs
 from contsym.analysis.stretches import Stretch, is_linear_in_beta, stretches_of
 from contsym.analysis.text import text_table
 from contsym.arrays import Array
@@ -81,7 +81,7 @@ class Optimality:
     """`branches` maps each branch's id to its `Standing`; `stretches` are those of them all."""
 
     def __init__(self, diagram: Diagram) -> None:
-        self._diagram, self.pieces = diagram, best_pieces(diagram)
+        self._diagram, self.pieces = diagram, diagram.envelope.pieces
         self.is_linear = is_linear_in_beta(diagram)
         self.branches = {branch.id: Standing(self, branch) for branch in diagram.branches}
 
