@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-import importlib.util
+import importlib
 import inspect
 import os
 import sys
@@ -51,8 +51,6 @@ def _application(names: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_overview)
     for name in names:
-        if importlib.util.find_spec(f"contsym.cli.{name}") is None:
-            continue
         command = _spread(importlib.import_module(f"contsym.cli.{name}").command)
         # A plugin's options are known only once it is loaded, so they arrive among the words.
         passes_on = "problem_words" in inspect.signature(command).parameters
