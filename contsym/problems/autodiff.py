@@ -228,7 +228,7 @@ def _quick_compiling() -> dict[str, Any]:
     """XLA's options come and go between releases, and these change nothing but the speed."""
     import jax
 
-    options = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+    options: Any = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
     try:
         jax.jit(lambda: None).lower().compile(options)
     except jax.errors.JaxRuntimeError:

@@ -11,7 +11,8 @@ from contsym.arrays import Array
 # A function of t, for several t at once: a row for each.
 OnLine = Callable[[Array], Any]
 
-RATIO = 4.0
+# No power of two, which would round alike at every step.
+RATIO = 3.7
 STEPS = 0.2 / RATIO ** np.arange(9)
 
 
@@ -43,6 +44,12 @@ def ladder(function: OnLine) -> Ladder:
     changes = np.linalg.norm(np.diff(extrapolated, axis=0), axis=1)
     # Two neighbours must agree, since noise can make one agree by chance.
     errors = np.maximum(np.r_[changes[1], changes], np.r_[changes, changes[-2]])
+    # The noise that the short steps reveal is in the long ones too.
+    noise = np.fmax.accumulate((errors * STEPS[1:])[::-1])[::-1]
+    errors = np.maximum(errors, noise / STEPS[1:])
+    # Steps too short to change the function at all agree with each other, and say nothing.
+    moved = quotients.any(axis=1)
+    errors[~moved[1:] & moved.any()] = np.inf
     errors += np.finfo(float).eps * np.linalg.norm(ahead[1:], axis=1) / STEPS[1:]
     return Ladder(quotients, extrapolated, np.nan_to_num(errors, nan=np.inf, posinf=np.inf))
 

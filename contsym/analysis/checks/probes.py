@@ -60,6 +60,19 @@ def draw(problem: Any, random: np.random.Generator, spread: float) -> Probe | No
     return None
 
 
+def height(problem: Any, term: Cost, probe: Probe) -> float:
+    """The size of the whole cost, in the units of one of its terms."""
+    cost: Any = cost_of(problem)
+    value, _, gradient = cost.first_order(probe.x[None], probe.beta)
+    size = float(np.nan_to_num(abs(value[0]) + np.linalg.norm(gradient * probe.v), posinf=0.0))
+    if isinstance(problem, FastProblem):
+        size += problem.form.weights.sum()
+    if isinstance(cost, LinearCost):
+        return size / probe.rise if term is cost.d else size
+    # Where the scale of β was found to be huge, it multiplies round-off too.
+    return size if problem.declaration.beta_scale else size * max(probe.rise, 1.0)
+
+
 def _beta_scale(problem: Problem, cost: Cost | None) -> float:
     """The fast form finds its scale from an eigenvalue: needless for g and d, and unsafe on NaN."""
     if isinstance(problem, FastProblem) and not problem.declaration.beta_scale:

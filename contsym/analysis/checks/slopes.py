@@ -11,6 +11,7 @@ from contsym.analysis.checks.taylor import Comparison, compare, worst_entry
 from contsym.analysis.checks.verdict import Finding, judged
 from contsym.arrays import Array
 from contsym.problems.derivatives import BATCHED, Cost
+from contsym.problems.differences import OnLine
 
 _MISLEADING = (
     "Look for what hides a dependence on its argument (`._value`, stop_gradient, rounding, "
@@ -26,10 +27,14 @@ class Slopes:
     """The derivative rules for one of the user's functions at one probe.
 
     `rank` is the number of directions along which the engine takes the Hessian, or None for all.
+    Errors are relative to at least `least`, so that a term that is all round-off passes.
     """
 
-    def __init__(self, cost: Cost, probe: Probe, rank: int | None, quick: bool) -> None:
+    def __init__(
+        self, cost: Cost, probe: Probe, rank: int | None, least: float, quick: bool
+    ) -> None:
         self.cost, self.probe, self.rank, self.quick = cost, probe, rank, quick
+        self.least = least
         self.beta = (probe.beta,) if cost.sample_beta else ()
 
     def findings(self) -> Iterator[Finding]:
@@ -53,26 +58,27 @@ class Slopes:
             if finding.status == "failed":
                 return
 
+    def _compare(self, function: OnLine, claim: Array, size: float) -> Comparison:
+        return compare(function, claim, size=float(np.fmax(size, self.least)), quick=self.quick)
+
     def _line(self, ts: Array, v: Array) -> Array:
         return self.probe.x + np.outer(ts, v)
 
     def _gradient(self, v: Array) -> Comparison:
         gradient = self.cost.gradient(self.probe.x[None], *self.beta)[0]
-        return compare(
+        return self._compare(
             lambda ts: self.cost.value(self._line(ts, v), *self.beta),
             gradient @ v,
             size=float(np.linalg.norm(gradient * self.probe.v)),
-            quick=self.quick,
         )
 
     def _in_beta(self, lower: Callable[..., Array], claim: Array, scale: Any) -> Comparison:
         x, beta, rise = self.probe.x[None], self.probe.beta, self.probe.rise
-        return compare(
+        return self._compare(
             lambda ts: [lower(x, beta + t * rise) * scale for t in ts],
             claim * rise * scale,
             # Differences in β lose digits where the cost hardly depends on it.
             size=1e-4 * float(np.linalg.norm(lower(x, beta) * scale)),
-            quick=self.quick,
         )
 
     def _slope(self, v: Array) -> Comparison:
@@ -92,12 +98,11 @@ class Slopes:
 
     def _of_vector(self, lower: Callable[[Array], Array], claim: Array, v: Array) -> Comparison:
         scale = self.probe.scale
-        return compare(
+        return self._compare(
             lambda ts: lower(self._line(ts, v)) * scale,
             claim * scale,
             # A derivative that is zero is the round-off of the one below it.
             size=1e-6 * float(np.linalg.norm(lower(self.probe.x[None]) * scale)),
-            quick=self.quick,
         )
 
     def _hessian(self, v: Array) -> Comparison:
@@ -110,17 +115,18 @@ class Slopes:
 
     def _fourth(self, v: Array) -> Comparison:
         cost, x = self.cost, self.probe.x
-        return compare(
+        return self._compare(
             lambda ts: [cost.third(y, v, *self.beta) @ v for y in self._line(ts, v)],
             np.array(cost.fourth(x, v, *self.beta)),
             size=float(np.linalg.norm(self._times_hessian(x[None], v) * v)),
-            quick=self.quick,
         )
 
     def _finding(self, name: str, rule: Callable[[Array], Comparison]) -> Finding:
         result, source = rule(self.probe.v), self._source(name)
         finding = Finding(name, f"{self.cost.name}, {source}", "passed", str(result))
-        if np.isnan(result.error) and np.isfinite(result.blur):
+        # High derivatives by autodiff overflow where a statistic is tiny, through no one's fault.
+        may_overflow = name in ("third", "fourth") and source != "by hand"
+        if np.isnan(result.error) and np.isfinite(result.blur) and not may_overflow:
             hint = "" if source == "by hand" else f". {_NOT_FINITE}"
             return evolve(finding, status="failed", message=f"not finite where the cost is{hint}")
         if result.is_wrong:

@@ -37,13 +37,13 @@ def _boundary(problem: SimplexProblem) -> Finding:
     cost, beta = problem.cost, problem.beta_start + 0.73 * problem.beta_scale
     qs = np.tile(cost.sample.ravel(), (3, 1))
     qs[:, 0] = 1e-3, 1e-5, 1e-100
-    along = np.eye(1, qs.shape[1])
+    along = np.eye(1, qs.shape[1]) if cost.is_slow else None
     gradient, hessian, _ = cost.second_order(qs, beta, along=along)
     finite = np.isfinite(np.c_[cost.value(qs, beta), gradient, hessian[:, 0]]).all(axis=1)
     if finite[0] and not finite[2]:
         message = "it or a derivative is not finite at q = 1e-100: avoid high powers of 1/q"
         return Finding("boundary", "the cost", "failed", message)
-    stiffness = qs[:, 0] * hessian[:, 0, 0]
+    stiffness = qs[:, 0] * cost.hessian(qs, problem.beta_start, along=along)[:, 0, 0]
     if abs(stiffness[1] / stiffness[0] - 1) < 0.2 and abs(stiffness[2] / stiffness[0]) < 1e-50:
         message = (
             "it bends like an entropy down to q = 1e-5, but not at zero. Remove any guard such "
@@ -67,7 +67,7 @@ def _equations(problem: Any, beta_max: float) -> Finding:
     result = compare(
         lambda ts: [chart.linearize(y + t * v).residual for t in ts],
         change + v[-1] * linear.beta_column,
-        size=1e-3,
+        size=1.0,
         quick=False,
     )
     fault = str(result) if result.is_wrong else None

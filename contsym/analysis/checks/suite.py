@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from contsym.analysis.checks.fields import field_rules
-from contsym.analysis.checks.probes import cost_of, draw
+from contsym.analysis.checks.probes import cost_of, draw, height
 from contsym.analysis.checks.slopes import Slopes
 from contsym.analysis.checks.starting_branch import starting_branch
 from contsym.analysis.checks.structure import structure
@@ -20,6 +20,8 @@ from contsym.problems.letters import AlphabetProblem
 
 # How far the logits of each probe range: near the uniform clustering, then nearly hard ones.
 _SPREADS = (0.8, 2.0, 5.0)
+# A term this much smaller than the whole cost may be what is left of a cancellation.
+_NEGLIGIBLE = 1e-6
 _SEVERITY = {"passed": 0, "note": 1, "failed": 2}
 
 
@@ -68,7 +70,9 @@ def _at_probe(
         return
     cost = cost_of(problem)
     basis = problem.form.basis if isinstance(problem, FastProblem) else None
+    rank = None if basis is None else basis.shape[1]
     for term in cost.terms if cost else ():
-        yield from Slopes(term, probe, None if basis is None else basis.shape[1], quick).findings()
+        least = _NEGLIGIBLE * height(problem, term, probe)
+        yield from Slopes(term, probe, rank, least, quick).findings()
     yield from field_rules(problem, probe, quick) if problem.state_name == "x" else ()
     yield from structure(problem, probe)

@@ -63,7 +63,7 @@ def compare(function: OnLine, claim: Array, *, size: float = 0.0, quick: bool) -
     best = steps.best
     size = float(np.fmax(size, np.linalg.norm(steps.derivative))) + 1e-300
     gaps = np.linalg.norm(steps.extrapolated - claim, axis=1)
-    # Steps that are lost in round-off agree with each other, but with no true derivative.
+    # No step agrees this closely with a wrong claim, however uncertain it is.
     chosen = int(np.nanargmin(gaps)) if np.any(gaps < TOLERANCE * size) else best
     blur = float(min(steps.errors[best], gaps[chosen] if chosen != best else np.inf)) / size
     result = Comparison(steps.extrapolated[chosen] - claim, size, blur)
