@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
@@ -104,7 +104,7 @@ def _add_cells(ax: Axes, q: Any, variable: Clustered, sort: bool, top: int | Non
         shown = shown[np.lexsort((-q_shown.max(axis=0), leading_classes(q_shown)))]
     blend = "nearest" if len(shown) <= 1000 else "antialiased"
     image = ax.imshow(
-        q[:, shown], cmap="Greys", vmin=0, vmax=1, aspect="auto", interpolation=blend,
+        q[:, shown], cmap="gray_r", vmin=0, vmax=1, aspect="auto", interpolation=blend,
         interpolation_stage="data",
     )  # fmt: skip
     classes = variable.classes or [str(number + 1) for number in range(len(q))]
@@ -120,13 +120,13 @@ def _name_ticks(axis: Axis, labels: Sequence[str], shown: Any) -> None:
     count = len(shown)
     probes = np.unique(np.linspace(0, count - 1, min(count, _MOST_LABELS)).astype(int))
     if count > 12 and all(labels[shown[k]] == str(k + 1) for k in probes):
-        ticks = MaxNLocator(6, integer=True, steps=[1, 2, 5]).tick_values(1, count).astype(int)
+        ticks = np.array(MaxNLocator(6, integer=True, steps=[1, 2, 5]).tick_values(1, count), int)
         places = np.unique(np.r_[1, ticks[(ticks > 1) & (ticks <= count)]]) - 1
     else:
-        most = _MOST_LABELS if axis.axis_name == "x" else _MOST_LABELS // 2  # type: ignore[attr-defined]
+        most = _MOST_LABELS if isinstance(axis, XAxis) else _MOST_LABELS // 2
         places = np.arange(0, count, -(-count // most))
     names = [style.plain(labels[shown[k]], 24) for k in places]
-    upright = axis.axis_name == "x" and len(names) * max(map(len, names)) > 48  # type: ignore[attr-defined]
+    upright = isinstance(axis, XAxis) and len(names) * max(map(len, names)) > 48
     look: dict[str, Any] = {"fontsize": "x-small"} if len(names) > 24 else {}
     axis.set_ticks(places, names, rotation=90 * upright, **look)
 
@@ -170,7 +170,7 @@ def scatter(
             else f"{members[0] + 1}, … ({len(members)} equal)"
         )
         add_key(ax, f"class {names}", ls="", marker="o", color=colour)
-    look = {"ls": "", "marker": "X", "ms": 9, "mfc": "black", "mec": "white"}
+    look: dict[str, Any] = {"ls": "", "marker": "X", "ms": 9, "mfc": "black", "mec": "white"}
     centres = centres[[members[0] for members in clusters]]
     ax.plot(centres[:, 0], 0 * centres[:, 0] if on_line else centres[:, 1], gid="centroids", **look)
     add_key(ax, "centroid", **look)

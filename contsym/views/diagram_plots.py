@@ -47,7 +47,7 @@ def diagram(
 
     `y` and `x` are "beta", "F", "G", "D", "norm", "x[i]", an observable's name, or a function of
     a solution. `lone` marks where a lone block is singular; `ids` numbers the special points.
-    The filters are `isotropy`, `branches`, `max_index`, `depth`, `connected` and `beta=(low, high)`.
+    Filters: `isotropy`, `branches`, `max_index`, `depth`, `connected` and `beta=(low, high)`.
     """
     selection = Selection(diagram, **filters)
     plane = [quantity(diagram.problem, choice) for choice in (x, y)]
@@ -59,9 +59,8 @@ def diagram(
     if points:
         drawing.add_points()
     if lone:
-        low, high = selection.window
-        found = [p for p in contsym.lone_points(diagram) if p.branch in selection.branches]
-        if places := [[q.of(p.solution) for q in plane] for p in found if low <= p.beta <= high]:
+        found = [p.solution for p in contsym.lone_points(diagram) if selection.shows(p.solution)]
+        if places := [[q.of(solution) for q in plane] for solution in found]:
             add_markers(ax, "lone", np.array(places))
     if ids:
         add_numbers(ax, {node: drawing.point(*selection.nodes[node]) for node in selection.kinds})
@@ -110,7 +109,8 @@ def zoom(
         near += [n for n in sorted(neighbours[number]) if n not in near and distance(n) <= width]
     branches = sorted({branch for number in near for branch, _ in diagram.curves_at[number]})
     window = centre.beta - width, centre.beta + width
-    ax = _whole(diagram, y, **{"branches": branches, "beta": window} | options)
+    options = {"branches": branches, "beta": window} | options
+    ax = _whole(diagram, y, **options)
     ax.locator_params(axis="x", nbins=5, min_n_ticks=3)
     return ax
 

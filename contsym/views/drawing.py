@@ -69,14 +69,22 @@ class Drawing:
             ("not explored", left, style.ALARM),
         ):
             if found := [self.point(*at) for n, at in self.selection.nodes.items() if n in nodes]:
-                look = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mec": colour, "mew": 0.8}
+                look: dict[str, Any] = {
+                    "ls": "",
+                    "marker": "o",
+                    "ms": 9,
+                    "mfc": "none",
+                    "mec": colour,
+                    "mew": 0.8,
+                }
                 self.ax.plot(*np.transpose(found), zorder=3, gid=label, **look)
                 add_key(self.ax, label, **look)
 
     def add_keys(self) -> None:
         """Legend entries for the isotropies and strokes in use."""
         if self.colour is None:
-            shown = style.by_symmetry(branch.isotropy for branch in self.selection.shown)
+            drawn = {span.branch for line in self.lines for span in line.spans}
+            shown = style.by_symmetry(self.selection.branches[number].isotropy for number in drawn)
             # Many isotropies share an ordered scale, which a few entries explain.
             for k in np.unique(np.linspace(0, len(shown) - 1, min(len(shown), 12)).round()):
                 group = shown[int(k)]
@@ -89,7 +97,7 @@ class Drawing:
         view = (*ax.viewLim.extents, ax.get_xscale(), ax.get_yscale())
         if view == self._view:
             return
-        self._view, to_square = view, (ax.transScale + ax.transLimits).frozen()
+        self._view, to_square = view, ax.transScale + ax.transLimits
 
         def seen(values: Array) -> Array:
             return to_square.transform(values[:, 1:3])
@@ -132,10 +140,18 @@ def add_stroke_keys(ax: Axes, used: set[Any]) -> None:
 def add_markers(ax: Axes, kind: str, places: Array, size: float = 4.5) -> None:
     shape = style.marker(kind)
     edge = style.ALARM if kind == "stall" else "black"
-    look = {"ls": "", "marker": shape.matplotlib, "mfc": "white", "mec": edge, "mew": 0.7}
+    look: dict[str, Any] = {
+        "ls": "",
+        "marker": shape.matplotlib,
+        "mfc": "white",
+        "mec": edge,
+        "mew": 0.7,
+    }
     if kind in ("stall", "lone"):
         size, look["mew"] = 7.0, 1.6 if kind == "stall" else 0.5
-    ax.plot(*places.T, ms=size, zorder=3, gid=kind, **look)
+    # A fold often lies next to the point where its branch starts, and must not hide it.
+    height = {"lone": 2.9, "fold": 3.0}.get(kind, 3.1)
+    ax.plot(*places.T, ms=size, zorder=height, gid=kind, **look)
     add_key(ax, style.plain(shape.label), ms=max(size, 5), **look)
 
 

@@ -47,7 +47,7 @@ class Layout:
         margin = max(1.0, len(self.branches) / 40)
         taken: list[tuple[float, float, float, float]] = []
         members = [branch for branch in self.branches if branch.isotropy == group]
-        for branch in sorted(members, key=lambda b: (min(map(self.columns.get, b.nodes)), b.id)):
+        for branch in sorted(members, key=lambda b: (min(self.columns[n] for n in b.nodes), b.id)):
             columns = [self.columns[node] for node in branch.nodes]
             left, right = min(columns) - 1, max(columns) + 1
             folds = [self.nodes[node].kind == "fold" for node in branch.nodes[1:-1]]

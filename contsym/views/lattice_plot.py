@@ -41,7 +41,9 @@ def lattice(subject: Diagram | int, *, ax: Axes | None = None, legend: bool = Tr
     covers = nx.transitive_reduction(order)
     spots, ax = _spots(covers), new_axes(ax)
     for step in [*covers.edges, *(s for s in order.edges if s in steps and s not in covers.edges)]:
-        look = {"color": "black", "lw": 1.5} if step in steps else {"color": "#AAAAAA", "lw": 0.8}
+        look: dict[str, Any] = (
+            {"color": "black", "lw": 1.5} if step in steps else {"color": "#AAAAAA", "lw": 0.8}
+        )
         ax.plot(*np.transpose([spots[group] for group in step]), gid="inclusion", **look)
         if counts:
             add_key(ax, "a branch takes this step" if step in steps else "inclusion only", **look)

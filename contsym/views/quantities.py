@@ -23,7 +23,7 @@ class Quantity:
 
     name: str
     label: str
-    of: Callable[[Solution], float]
+    of: Callable[[Any], float]
 
 
 BETA = Quantity("beta", "β", lambda solution: solution.beta)
@@ -49,7 +49,7 @@ def quantity(problem: Problem, choice: Choice | None) -> Quantity:
     if name in ("beta", "β"):
         return BETA
     if name == "norm":
-        label = "‖q − q₀‖" if problem.state_name == "q" else "‖x‖"
+        label = "‖q − mean q‖" if problem.state_name == "q" else "‖x‖"
         return Quantity(name, label, _distance_from_uniform if problem.state_name == "q" else _norm)
     if name in names:
         # D has the units of F over those of β, which is a pure number only between informations.

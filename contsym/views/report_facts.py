@@ -44,7 +44,8 @@ class Narrator:
         )
 
     def of_branch(self, branch: Branch) -> Facts:
-        half = self.classification.of(branch.id) if self.classification else None
+        halves = self.classification.half_branches if self.classification else []
+        ends = [f"at point {h.node}: {_half_branch(h)}" for h in halves if h.branch == branch.id]
         origin = {
             "start": "the starting solution",
             "search": "found by the search",
@@ -53,7 +54,7 @@ class Narrator:
         return _stated(
             *self._symmetry(branch),
             ("Origin", origin),
-            ("Classification", self._or_why_not(_half_branch(half) if half else "")),
+            ("Classification", self._or_why_not("\n".join(ends))),
         )
 
     def of_point(self, point: SpecialPoint) -> Facts:
@@ -86,8 +87,11 @@ class Narrator:
 
 
 def _half_branch(half: Any) -> str:
-    words = [half.kind, "towards larger β" if half.forward else "towards smaller β"]
-    words.append("stable" if half.stable else f"index {half.index}")
+    words = [half.kind]
+    if half.forward is not None:
+        words.append("towards larger β" if half.forward else "towards smaller β")
+    if half.index is not None:
+        words.append("stable" if half.stable else f"index {half.index}")
     numbers = {"κ": half.kappa, "β′(0)": half.slope, "ζ": half.zeta, "β″(0)": half.curvature}
     return ", ".join(words) + _numbers(**numbers) + (f"; {half.note}" if half.note else "")
 

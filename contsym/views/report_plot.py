@@ -15,16 +15,24 @@ from contsym.views import style
 def empty_plot() -> dict[str, Any]:
     """BokehJS and an empty plot, which the page's own script fills."""
     wheel = models.WheelZoomTool()
-    tools = [models.PanTool(), models.BoxZoomTool(), wheel, models.ResetTool(), models.SaveTool()]
+    tools: list[Any] = [
+        models.PanTool(),
+        models.BoxZoomTool(),
+        wheel,
+        models.ResetTool(),
+        models.SaveTool(),
+    ]
     plot = models.Plot(
         name="plot", x_range=models.Range1d(), y_range=models.Range1d(), sizing_mode="stretch_both",
-        toolbar=models.Toolbar(tools=tools, active_scroll=wheel, logo=None), outline_line_color=None,
+        toolbar=models.Toolbar(tools=tools, active_scroll=wheel, logo=None),
+        outline_line_color=None,
     )  # fmt: skip
+    side: Any
     for name, side in (("x", "below"), ("y", "left")):
-        label = models.PlainText("", name=f"{name} label")
+        label = models.PlainText(text="", name=f"{name} label")
         plot.add_layout(
             models.LinearAxis(axis_label=label, axis_label_text_font_style="normal"), side
-        )  # type: ignore[arg-type]
+        )
 
     def add(name: str, glyph: Any, *columns: str) -> None:
         plot.add_glyph(
@@ -36,8 +44,8 @@ def empty_plot() -> dict[str, Any]:
     for name, stroke in reversed(style.STROKES.items()):
         width = 1.4 * stroke.width
         dashes = [round(width * dash) for dash in stroke.dashes]
-        look = {"line_color": "colour", "line_width": width, "line_dash": dashes}
-        add(name, models.MultiLine(xs="xs", ys="ys", **look), "xs", "ys", "colour")  # type: ignore[arg-type]
+        look: dict[str, Any] = {"line_color": "colour", "line_width": width, "line_dash": dashes}
+        add(name, models.MultiLine(xs="xs", ys="ys", **look), "xs", "ys", "colour")
     shapes = models.Scatter(x="x", y="y", marker="marker", size=8, fill_color="white")
     add("points", shapes, "x", "y", "marker")
     ring = models.Scatter(

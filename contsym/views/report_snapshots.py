@@ -31,7 +31,7 @@ _FEWEST = 10
 
 
 class Snapshots:
-    """`frames` describes what is shown of the data; `taken` lists the states, each with its place."""
+    """`frames` says what is shown of the data; `taken` lists the states with their places."""
 
     def __init__(self, selection: Selection) -> None:
         self.selection, self.problem = selection, selection.diagram.problem

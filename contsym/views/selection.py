@@ -12,6 +12,7 @@ from contsym.analysis.stretches import is_linear_in_beta, stretches_of
 from contsym.diagram.branch import Branch
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.settings import finite_number
+from contsym.diagram.solution import Solution
 from contsym.errors import InputError
 
 _STROKE_OF = {"both": "local", "annealing": "local", "constrained": "constrained"}
@@ -74,6 +75,11 @@ class Selection:
         inside = betas.min() <= self.window[1] and self.window[0] <= betas.max()
         return inside and (self.max_index is None or span.level <= self.max_index)
 
+    def shows(self, solution: Solution) -> bool:
+        inside = self.window[0] <= solution.beta <= self.window[1]
+        low_enough = self.max_index is None or solution.index <= self.max_index
+        return solution.branch in self.branches and inside and low_enough
+
     @cached_property
     def spans(self) -> list[Span]:
         """Every stretch that passes the filters, with the stroke for its optimality."""
@@ -118,7 +124,9 @@ class Selection:
         diagram, (low, high) = self.diagram, self.window
         if self._starts_as_asked or diagram.problem.state_name != "q":
             return low
-        first = min((event.beta for event in (*diagram.points, *diagram.transitions)), default=high)
+        first = min(
+            [high, *(p.beta for p in diagram.points), *(t.beta for t in diagram.transitions)]
+        )
         return max(low, first - 0.08 * (high - first)) if low < first < high else low
 
     @property
@@ -141,9 +149,10 @@ def _stretches(branch: Branch, linear: bool) -> Iterator[Span]:
 
 
 def _window(diagram: Diagram, beta: Any) -> tuple[float, float]:
-    if beta is not None and (not np.iterable(beta) or len(beta) != 2):
+    if beta is not None and np.shape(beta) != (2,):
         raise InputError(f"beta must be a pair (low, high), not {beta!r}")
-    low, high = (None if b is None else finite_number(b, "β") for b in beta or (None, None))
+    pair = (None, None) if beta is None else beta
+    low, high = (None if b is None else finite_number(b, "β") for b in pair)
     low = diagram.beta_min if low is None else max(low, diagram.beta_min)
     high = diagram.beta_max if high is None else min(high, diagram.beta_max)
     if low >= high:
@@ -155,7 +164,9 @@ def _window(diagram: Diagram, beta: Any) -> tuple[float, float]:
 
 
 def _named_branches(diagram: Diagram, given: Any) -> list[Branch]:
-    numbers = [getattr(b, "id", b) for b in (given if isinstance(given, Iterable) else [given])]
+    numbers: list[Any] = [
+        getattr(b, "id", b) for b in (given if isinstance(given, Iterable) else [given])
+    ]
     for number in numbers:
         if number not in range(len(diagram.all_branches)):
             raise InputError(f"the diagram has no branch {number!r}")

@@ -120,6 +120,8 @@ def _with_powers(isotropy: Any) -> str:
 def typeset(isotropy: Any) -> str:
     """An isotropy's name for matplotlib, with subscripts where it is a product of named groups."""
     name = _with_powers(isotropy)
+    if name == "1":
+        return "trivial"
     if not re.fullmatch(r"([A-Z]\d+(\^\d+)?(×| \| )?)+", name):
         return plain(name, 40)
     name = re.sub(r"\^(\d+)", r"^{\1}", re.sub(r"([A-Z])(\d+)", r"\1_{\2}", name))
@@ -132,7 +134,7 @@ def cluster_count(diagram: Diagram, isotropy: Any) -> str:
     if problem.auditable or problem.state_name != "q" or not isinstance(isotropy, Partition):
         return ""
     count = isotropy.count(1)
-    if count == class_count(problem) > 1:
+    if count > 1 and count == class_count(problem):
         return f" ({count - 1} or {count} clusters)"
     return f" ({counted(count, 'cluster')})"
 

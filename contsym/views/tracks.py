@@ -122,7 +122,7 @@ class Track:
             crossed = np.flatnonzero(miss[:-1] * miss[1:] < 0)
             if not len(crossed) or abs(miss).min() <= 1e-13 * abs(value):
                 break
-            grid = np.linspace(*grid[crossed[0] :][:2], 33)
+            grid = np.linspace(grid[crossed[0]], grid[crossed[0] + 1], 33)
         else:
             return float(grid[16])
         return float(grid[abs(miss).argmin()])
@@ -138,7 +138,8 @@ class Track:
         """
         gaps = np.diff(self.lengths)
         middles = self.spline(self.lengths[:-1] + gaps / 2)
-        change = np.gradient(self.values, self.lengths, axis=0, edge_order=min(len(gaps), 2))
+        order: Any = min(len(gaps), 2)
+        change = np.gradient(self.values, self.lengths, axis=0, edge_order=order)
         crude = middles - np.diff(change - self.slopes, axis=0) * gaps[:, None] / 8
         ends, middle = view(self.values), view(middles)
         errors = _aside(ends[:-1], ends[1:], view(crude) - middle) + (len(gaps) < 3)

@@ -138,7 +138,7 @@ def _add_envelope(drawing: Drawing, plane: list[Quantity], **look: Any) -> None:
         if arc.status == STRAIGHT and start == stop:
             ends = np.array(
                 [[q.of(mark) for mark in (arc.span.first, arc.span.last)] for q in plane]
-            )  # type: ignore[arg-type]
+            )
             colour = drawing.colour_of(span.branch)
             drawing.ax.plot(*ends, color=colour, gid="envelope", **stroke_look("envelope") | look)
         else:
