@@ -34,7 +34,7 @@ def against_auto(options: Options) -> Iterator[Line]:
         yield Line(whole, seconds, missing, right=is_reference(diagram), check="the known diagram")
         return
     start = diagram.best(_FIRST_BETA)
-    (end,) = diagram.all_branches[start.branch].at(2.0)
+    (end,) = next(b for b in diagram.branches if b.id == start.branch).at(2.0)
     rows, sizes = np.unique(start.q, axis=0, return_counts=True)
     cases = [
         (whole, seconds, "one S3 branch in logits", start.q, np.ones(4), 3),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -51,7 +52,7 @@ def points(options: Options) -> Iterator[Line]:
     before = None
     for count in (10**3, 10**4) if options.quick else (10**4, 10**5, 10**6):
         cloud = point_cloud(count)
-        seconds, diagram = timed(lambda x=cloud: trace_optimum("da", x, 8, POINTS_BETA_MAX))
+        seconds, diagram = timed(partial(trace_optimum, "da", cloud, 8, POINTS_BETA_MAX))
         peak, best = peak_bytes(), diagram.best(POINTS_BETA_MAX)
         residual = dense.residual(dense.PointCost(cloud), best.q, best.beta)
         check = f"isotropy {best.isotropy} at the end, dense residual {residual:.0e}"

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import loky
 
@@ -59,7 +60,8 @@ def _time_per_step(classes: int) -> tuple[float, float]:
     with numerical_context():
         uniform = trace_departure(contsym.problem("id", table, classes=classes).start(), bounds)
         first = next(point.event for point in uniform if point.event)
-        departure = next(d for d in departures(first) if d.chart.isotropy == [classes - 1, 1])
+        leaving: list[Any] = departures(first)
+        departure = next(d for d in leaving if d.chart.isotropy == [classes - 1, 1])
         seconds, points = timed(lambda: trace_departure(departure, bounds))
         end = points[-1].y
         residual = dense.residual(dense.TableCost(table), departure.chart.state(end), end[-1])

@@ -22,7 +22,7 @@ def test_only_the_uniform_branch(name, table, classes):
     assert (len(diagram.branches), diagram.points, diagram.transitions) == (1, [], [])
     (solution,) = diagram.at(50.0)
     assert (solution.index, solution.D) == (0, pytest.approx(0, abs=1e-12))
-    assert pytest.approx(np.log2(classes) if name == "id" else 0, abs=1e-12) == solution.G
+    assert solution.G == pytest.approx(np.log2(classes) if name == "id" else 0, abs=1e-12)
 
 
 @pytest.mark.parametrize(("columns", "classes"), [(2, 3), (2, 5), (3, 4)])

@@ -3,8 +3,8 @@
 import os
 from concurrent.futures import Executor, ThreadPoolExecutor
 
-import autograd.numpy as anp
 import loky
+import numpy as np
 import psutil
 import pytest
 from diagrams import exact_graph
@@ -15,14 +15,22 @@ import contsym
 
 
 def closure_problem():
-    """A χ² cost in the fast form, whose φ holds on to a local variable."""
+    """A χ² cost in the fast form, which holds on to a local variable."""
     table = random_table(4)
     weights, marginal = table.sum(axis=0), table.sum(axis=1)
 
-    def phi(shares, beta):
-        return beta * anp.sum(shares**2 / marginal) / anp.sum(shares)
+    def d(shares):
+        return np.sum(shares**2 / marginal) / np.sum(shares)
 
-    return contsym.entropic(weights, table, phi, classes=3)
+    def gradient(shares):
+        return (2 * shares / marginal - d(shares)) / np.sum(shares)
+
+    def hessian(shares):
+        slopes = gradient(shares)
+        return (np.diag(2 / marginal) - np.add.outer(slopes, slopes)) / np.sum(shares)
+
+    relevance = contsym.Function(d, gradient=gradient, hessian=hessian)
+    return contsym.entropic(weights, table, d=relevance, classes=3)
 
 
 def graph_of(problem, **options):

@@ -42,8 +42,8 @@ def test_F_is_invariant_and_its_gradient_equivariant(seed, sizes, beta, name):
     q = softmax(np.repeat(random.normal(size=(len(sizes), table.shape[1])), sizes, axis=0), axis=0)
     order = random.permutation(len(q))
     F, D, logits = problem.evaluate(np.log([q, q[order]]), beta)
-    assert pytest.approx([cost.F(q, beta)] * 2, abs=1e-11) == F
-    assert pytest.approx([cost.D(q)] * 2, abs=1e-11) == D
+    assert F == pytest.approx([cost.F(q, beta)] * 2, abs=1e-11)
+    assert D == pytest.approx([cost.D(q)] * 2, abs=1e-11)
     assert logits[1] == pytest.approx(logits[0][order], abs=1e-11)
     assert softmax(logits[0], axis=0) == pytest.approx(softmax(cost.logits(q, beta), axis=0))
 

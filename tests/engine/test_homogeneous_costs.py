@@ -30,7 +30,7 @@ def test_homogeneity_and_splitting_a_cluster_into_copies(name, seed, share):
     problem = contsym.problem(name, data, classes=4)
     q = np.random.default_rng(seed).dirichlet(np.ones(3), 6).T
     F, D, logits = problem.evaluate(np.log(q), beta)
-    assert pytest.approx((cost.F(q, beta), cost.D(q)), abs=1e-9) == (F, D)
+    assert (F, D) == pytest.approx((cost.F(q, beta), cost.D(q)), abs=1e-9)
     scaled = problem.evaluate(np.log(share * q), beta)
     assert scaled[:2] == pytest.approx((share * F, share * D), abs=1e-9)
     # The gradient is w·(logits − ln q), so it does not change along q: the perpetual kernel.
@@ -62,8 +62,8 @@ def test_dG_by_dD_is_minus_beta_along_branches(name, seed):
         beta = (branch.beta.min() + branch.beta.max()) / 2
         h = 1e-4 * np.ptp(branch.beta)
         for below, above in zip(branch.at(beta - h), branch.at(beta + h), strict=True):
-            assert (
-                pytest.approx(-beta * (above.D - below.D), rel=1e-6, abs=1e-11) == above.G - below.G
+            assert above.G - below.G == pytest.approx(
+                -beta * (above.D - below.D), rel=1e-6, abs=1e-11
             )
 
 
@@ -96,14 +96,14 @@ def test_the_births_of_ib_on_the_blobs(blobs):
     assert [t.beta for t in diagram.transitions] == pytest.approx(births, abs=1e-7)
     assert [t.order for t in diagram.transitions] == [2, 2, 2]
     best = diagram.best(2.0)
-    assert pytest.approx((1.8758662, 1.5788586), abs=1e-7) == (-best.G, best.D)
+    assert (-best.G, best.D) == pytest.approx((1.8758662, 1.5788586), abs=1e-7)
 
 
 def test_a_true_split_on_the_binary_channel():
     diagram = traced("ib", BINARY_CHANNEL, 2, 10.0)
     assert [t.beta for t in diagram.transitions] == pytest.approx([6.25], abs=1e-9)
     best = diagram.best(8.28148549943253)
-    assert pytest.approx((0.531004406410719, 0.075181295026970), abs=1e-9) == (-best.G, best.D)
+    assert (-best.G, best.D) == pytest.approx((0.531004406410719, 0.075181295026970), abs=1e-9)
 
 
 def test_simultaneous_births_on_the_ternary_channel():

@@ -9,7 +9,7 @@ from scipy import sparse
 from tables import random_table
 
 import contsym
-from contsym.continuation.spectrum import Operator
+from contsym.continuation.krylov import Operator
 from contsym.problems import constructors, coupling
 
 

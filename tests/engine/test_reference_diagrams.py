@@ -4,6 +4,7 @@ from collections import Counter
 
 import autograd.numpy as anp
 import dense
+import networkx as nx
 import numpy as np
 import pytest
 from diagrams import blob_entries, entries, exact_graph, mismatches
@@ -35,6 +36,25 @@ def test_sizes_of_the_diagram(blobs, classes, branches, breakings, folds, soluti
     assert sum(branch.connected for branch in diagram.branches) == branches
     kinds = Counter(entry.kind for entry in entries(diagram))
     assert kinds == {"symmetry-breaking": breakings, "fold": folds, "solution": solutions}
+
+
+def test_the_graph_joins_the_branches_at_their_points(blobs):
+    diagram = blobs("id", 4, search=False)
+    graph = diagram.graph
+    assert nx.is_connected(graph)
+    for number, node in graph.nodes(data=True):
+        leaving = [edge["isotropy"] for *_, edge in graph.edges(number, data=True)]
+        if node["kind"] == "fold":
+            assert leaving == [node["isotropy"]] * 2
+        elif node["kind"] == "symmetry-breaking":
+            # The parent passes through, and a group of M classes sends out M − 1 half-branches.
+            children = [isotropy for isotropy in leaving if isotropy != node["isotropy"]]
+            assert len(leaving) - len(children) == 2
+            assert len(children) + 1 in node["isotropy"]
+            assert all(node["isotropy"].contains(child) for child in children)
+    first = [b for b in diagram.branches if b.parent == 0 and b.beta[0] < 1.1]
+    assert sorted((b.m, b.n) for b in first) == [(1, 3), (1, 3), (2, 2)]
+    assert {b.side for b in first if b.m == 1} == {-1, 1}
 
 
 def test_two_folds_beside_a_cusp_enclose_three_solutions(blobs):
@@ -78,7 +98,7 @@ def test_the_blobs_run_to_beta_200():
     assert all(np.isfinite([branch.F, branch.G, branch.D]).all() for branch in diagram.branches)
     assert_slices_hold(diagram, dense.TableCost(BLOBS), [199.0])
     annealed = Iteration(BLOBS).sweep(4, np.geomspace(1.5, 200, 10))[-1]
-    assert pytest.approx(annealed, abs=1e-9) == diagram.best(200.0).F
+    assert diagram.best(200.0).F == pytest.approx(annealed, abs=1e-9)
 
 
 @pytest.mark.parametrize(("name", "zeros"), [("id", 0.0), ("id", 0.3), ("ib", 0.3)])

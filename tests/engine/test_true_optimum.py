@@ -20,7 +20,7 @@ def blobs_with(blobs, name, classes, explore):
 @explorations
 def test_a_disconnected_optimum_is_found(explore):
     best = traced("id", DISCONNECTED_OPTIMUM, 2, 20.0, explore=explore).best(20.0)
-    assert pytest.approx(3.4531494, abs=1e-7) == best.F
+    assert best.F == pytest.approx(3.4531494, abs=1e-7)
     assert not best.connected
 
 
