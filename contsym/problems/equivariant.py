@@ -19,6 +19,7 @@ from contsym.problems.derivatives import Cost, make_cost
 from contsym.problems.field_charts import CellChart
 from contsym.problems.fields import Field, GivenField, GradientField
 from contsym.problems.groups import Group, groups_from_key
+from contsym.problems.splitting import Tilt
 from contsym.problems.subgroup_charts import SubgroupChart
 from contsym.symmetry.groups import BlockPermutations, SymmetryGroup, generated
 
@@ -242,30 +243,34 @@ class CellProblem(FieldProblem):
 
 
 class SubgroupProblem(FieldProblem):
-    """The group's elements are listed. A chart's key is some that generate its isotropy."""
+    """The group's elements are listed."""
 
     @cached_property
     def _charts(self) -> dict[bytes, SubgroupChart]:
         return {}
 
     def chart(self, key: Any) -> SubgroupChart:
-        subgroup = self.group.isotropy(key)
+        generators, tilts = key
+        return self.fixed_by(generators).tilted(tuple(Tilt(*tilt) for tilt in tilts))
+
+    def fixed_by(self, elements: Sequence[int]) -> SubgroupChart:
+        subgroup = self.group.isotropy(elements)
         members = subgroup.elements.tobytes()
         if members not in self._charts:
             self._charts[members] = SubgroupChart(self, subgroup)
         return self._charts[members]
 
     def without_symmetry(self, x: Array, beta: float) -> tuple[Any, Array]:
-        chart = self.chart([])
+        chart = self.fixed_by([])
         return chart, np.append(chart.reading @ x, beta)
 
     def random_guess(self, beta: float, random: np.random.Generator) -> tuple[SubgroupChart, Array]:
-        """Each further element is drawn anew if it would leave nothing to solve for."""
+        """An element that would leave nothing to solve for is passed over."""
         subgroup = self.group.subgroup([])
         for element in random.integers(self.group.order, size=random.integers(5)).tolist():
             wider = self.group.subgroup([*subgroup.generators, element])
             subgroup = wider if wider.fixed_basis.size else subgroup
-        chart = self.chart(subgroup.generators)
+        chart = self.fixed_by(subgroup.generators)
         offset = chart.reading @ (self._scattered(beta, random) - self.initial.ravel())
         # The projection shortens the offset, the more the smaller the fixed-point space.
         offset *= (self.initial.size / len(offset)) ** 0.5

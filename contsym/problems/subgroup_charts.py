@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
+from copy import copy
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.continuation.chart import DEGENERATE_RADIUS, NOISE, Counts, Departure, Event, norm
-from contsym.continuation.spectrum import kernel
-from contsym.continuation.switching import (
-    crossing_directions,
-    leave_along,
-    leave_branch_point,
-    leave_within,
-)
+from contsym.continuation.chart import Counts, Departure, Event, norm
+from contsym.continuation.switching import leave_branch_point
 from contsym.problems.field_charts import FieldChart
+from contsym.problems.splitting import Splitting, Tilt
 from contsym.symmetry.finite import Subgroup
 from contsym.symmetry.isotypic import IsotypicPart, isotypic_parts
-
-_MOST_TYPES = 200
 
 
 class SubgroupChart(FieldChart):
@@ -30,6 +24,8 @@ class SubgroupChart(FieldChart):
 
     `cells` are arrays with a row per cell, in the coordinates in which the group is orthogonal.
     """
+
+    tilts: tuple[Tilt, ...] = ()
 
     def __init__(self, problem: Any, subgroup: Subgroup) -> None:
         self.problem, self.subgroup, self.group = problem, subgroup, subgroup.group
@@ -53,8 +49,13 @@ class SubgroupChart(FieldChart):
         return np.append(self.basis.T @ cells, beta)
 
     @property
-    def key(self) -> list[int]:
-        return self.subgroup.generators
+    def key(self) -> Any:
+        return [self.subgroup.generators, [list(tilt) for tilt in self.tilts]]
+
+    def tilted(self, tilts: tuple[Tilt, ...]) -> SubgroupChart:
+        chart = copy(self)
+        chart.tilts = tilts
+        return chart
 
     @property
     def signature(self) -> Hashable:
@@ -79,7 +80,11 @@ class SubgroupChart(FieldChart):
             return []
         reading, embedding, spans = self._part_frames
         rows = self.problem.field.jacobian(x, beta, reading)
-        return [rows[span] @ embedding[:, span] for span in spans]
+        blocks = [rows[span] @ embedding[:, span] for span in spans]
+        for part, shift, low, high in self.tilts:
+            if low <= beta <= high:
+                blocks[part - 1] -= shift * self.problem.rate * np.eye(len(blocks[part - 1]))
+        return blocks
 
     def index(self, counts: Counts) -> int:
         return counts[0] + sum(count * part.copies for count, part in zip(counts[1:], self.parts))
@@ -123,75 +128,25 @@ class SubgroupChart(FieldChart):
         return (orbit[1:] - orbit[0]) / self._length
 
     def merged(self, y: Array, closed: Array) -> tuple[SubgroupChart, Array]:
-        chart = self.problem.chart([*self.subgroup.generators, *self._cosets[1:][closed].tolist()])
+        chart = self.problem.fixed_by([*self.subgroup.generators, *self._cosets[1:][closed]])
         return chart, chart.holding(self.cells(y), y[-1])
 
     def simplified(self, y: Array, tolerance: float = 1e-6) -> tuple[SubgroupChart, Array]:
         """This solution on the chart of all the elements that fix it."""
         return self.merged(y, np.flatnonzero(np.linalg.norm(self.gaps(y), axis=1) < tolerance))
 
-    def _kernel(self, event: Event) -> Array:
-        """The critical directions that break symmetry, as orthonormal cells."""
-        blocks, spans = self.linearize(event.y).parts()[1:], []
-        for part, block, count in zip(self.parts, blocks, event.crossings[1:]):
-            if count:
-                vectors = part.basis @ kernel(block, count).reshape(count, -1, self.problem.width)
-                images = np.concatenate([self.subgroup.images(vector) for vector in vectors])
-                rows = np.linalg.svd(images.reshape(len(images), -1), full_matrices=False)[2]
-                spans.append(rows[: count * part.copies])
-        return np.concatenate(spans).reshape(-1, self.group.degree, self.problem.width)
-
-    def _strata(self, event: Event) -> Iterator[tuple[Subgroup, Array]]:
-        """Each type of isotropy in the kernel, with orthonormal cells for what it fixes there."""
-        critical = self._kernel(event)
-        typical = np.tensordot(np.random.default_rng(0).standard_normal(len(critical)), critical, 1)
-        flat = critical.reshape(len(critical), -1)
-        for subgroup in self.subgroup.isotropy_types(typical):
-            overlaps = (subgroup.fixed_basis.T @ critical).reshape(len(critical), -1)
-            squares, mixes = np.linalg.eigh(overlaps @ overlaps.T)
-            yield subgroup, (mixes[:, squares > 0.5].T @ flat).reshape(-1, *critical.shape[1:])
-
     def steady_successors(self, event: Event) -> list[Departure]:
         if not any(event.crossings[1:]):
             return leave_branch_point(event) if event.kind == "branch-point" else []
-        if not self.is_generic(event):
-            event.radius = DEGENERATE_RADIUS
-        strata = list(islice(self._strata(event), _MOST_TYPES + 1))
-        if len(strata) > _MOST_TYPES:
-            event.note = f"only {_MOST_TYPES} isotropy types were tried at a multiple point"
-        own = crossing_directions(event) if event.crossings[0] else np.empty(0)
-        found = []
-        for subgroup, directions in strata:
-            chart = self.problem.chart(subgroup.generators)
-            origin = chart.holding(self.cells(event.y), event.beta)
-            basis = [chart.holding(self.cells(vector), vector[-1]) for vector in own]
-            basis += [chart.holding(direction, 0.0) for direction in directions]
-            if len(basis) == 1 and self.is_generic(event):
-                found += self._leave_along_axis(chart, origin, basis[0])
-            elif basis:
-                halves = leave_within(chart, origin, np.array(basis))
-                found += [half for half in halves if half.point.weakest > 100 * NOISE]
-        return found
-
-    def _leave_along_axis(
-        self, chart: SubgroupChart, origin: Array, axis: Array
-    ) -> list[Departure]:
-        """The two half-branches of the equivariant branching lemma, or one if they are conjugate."""
-        cells = chart.cells(axis)
-        opposite = abs(self.subgroup.images(cells) + cells).max(axis=(1, 2)).min() < 1e-7
-        halves = (
-            leave_along(chart, origin, side * axis) for side in ([1] if opposite else [1, -1])
-        )
-        return [half for half in halves if half is not None]
+        return Splitting(event).half_branches()
 
     def kernel_vector(self, event: Event) -> Array | None:
         """The most symmetric direction in the kernel, of length one, its largest entry positive."""
         if not self.is_generic(event):
             return None
-        strata = (stratum for stratum in self._strata(event) if len(stratum[1]))
+        strata = (stratum for stratum in Splitting(event).strata() if len(stratum[1]))
         directions = max(strata, key=lambda stratum: stratum[0].order)[1]
         vector = (self.group.action.outward @ directions[0]).ravel()
         largest = np.flatnonzero(abs(vector) > (1 - 1e-9) * abs(vector).max())[0]
-        return (vector * np.sign(vector[largest]) / norm(vector)).reshape(
-            self.problem.initial.shape
-        )
+        vector *= np.sign(vector[largest]) / norm(vector)
+        return vector.reshape(self.problem.initial.shape)

@@ -126,8 +126,13 @@ class Subgroup:
         """Generators of the first subgroup in the conjugacy class."""
         table = self.group.table
         first = table.first_conjugate(self.elements, table.elements)
-        alone = first[table.orders(first) == self.order]
-        return tuple(table.generators(alone if len(alone) else first)[0])
+        orders = table.orders(first)
+        if self.group.as_cycles:
+            moved = self.group.action.images(np.arange(self.group.degree), first)
+            first = first[np.argsort((moved != moved[0]).sum(axis=1), kind="stable")]
+        elif orders.max() == self.order:
+            first = first[orders == self.order]
+        return tuple(table.generators(first)[0])
 
     @cached_property
     def structure(self) -> str:
@@ -205,8 +210,7 @@ class Subgroup:
         `typical` is a random vector of that space. The subgroup of the zero vector is included.
         """
         table = self.group.table
-        found, known = [self.fixing(typical)], set()
-        tried = set()
+        found, known, tried = [self.fixing(typical)], set(), set()
         for subgroup in found:
             yield subgroup
             normalizer = table.normalizer(subgroup.elements, self.elements)
