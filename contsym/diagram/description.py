@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # How many numbers of q (or x) a file holds at most: at the nodes, and along the branches.
 MOST_AT_NODES, MOST_ALONG_BRANCHES = 2_000_000, 1_000_000
+# A chart's details can take a search, so they go only to as many nodes as this much work covers.
+_WORK_FOR_DETAILS = 1000
 
 
 def numbered_points(atlas: Atlas) -> list[tuple[Any, Array]]:
@@ -113,22 +115,23 @@ def _attributes(diagram: Diagram) -> Document:
     first_node = len(points) - len(diagram.atlas.nodes)
     columns: dict[str, dict[int, Any]] = defaultdict(dict)
 
-    def record(number: int) -> int:
+    def record(number: int, detailed: bool = False) -> int:
         chart, y = points[number]
         node = diagram.atlas.nodes[number - first_node] if number >= first_node else None
         size = 0
-        for name, value in _attributes_at(Solution(chart, y, 0, None), node):
+        for name, value in _attributes_at(Solution(chart, y, 0, None), node, detailed):
             parts = [np.asarray(part) for part in _parts(value)]
             if all(map(is_numeric, parts)):
                 columns[name][number] = value
                 size += sum(part.size for part in parts)
         return size
 
-    used, size = 0, 1
+    used, size, work = 0, 1, 0.0
     for node in _nodes_by_interest(diagram):
         if used and used + size > MOST_AT_NODES:
             break
-        size = max(record(first_node + node), 1)
+        size = max(record(first_node + node, work < _WORK_FOR_DETAILS), 1)
+        work += diagram.atlas.nodes[node].chart.work
         used += size
     for chosen in (range(first_node), _edge_middles(diagram.atlas)):
         if len(chosen) * size <= MOST_ALONG_BRANCHES:
@@ -138,7 +141,7 @@ def _attributes(diagram: Diagram) -> Document:
     return {name: _pack_column(column) for name, column in columns.items()}
 
 
-def _attributes_at(solution: Solution, node: Any) -> Iterator[tuple[str, Any]]:
+def _attributes_at(solution: Solution, node: Any, detailed: bool) -> Iterator[tuple[str, Any]]:
     problem = solution.chart.problem
     yield "state", solution.state
     if (given := problem.as_given(solution.state)) is not solution.state:
@@ -146,10 +149,10 @@ def _attributes_at(solution: Solution, node: Any) -> Iterator[tuple[str, Any]]:
     for name in problem.declaration.features:
         with suppress(Exception):
             yield name, solution[name]
-    if node is not None:
+    if detailed:
         yield from solution.details.items()
-        if node.kind == "symmetry-breaking":
-            yield "kernel", node.chart.kernel_vector(node.event)
+    if node is not None and node.kind == "symmetry-breaking":
+        yield "kernel", node.chart.kernel_vector(node.event)
 
 
 def _nodes_by_interest(diagram: Diagram) -> list[int]:

@@ -1,19 +1,20 @@
 """Put an atlas in order after a run: mend what an interruption tore, and mark `beta_min`."""
 
 from collections import Counter
+from copy import deepcopy
 
 import numpy as np
 from attrs import evolve
 
 from contsym.continuation.chart import Event
 from contsym.diagram.atlas import Atlas, Node
-from contsym.diagram.atlas_format import build, plain_fields
+from contsym.diagram.atlas_format import plain_fields
 from contsym.diagram.curve import Curve, Station
 
 
 def copied(atlas: Atlas) -> Atlas:
     """A copy to explore from. Charts and arrays never change, so they are shared."""
-    copy = build(Atlas, plain_fields(atlas), nodes=[], curves=[], searched=list(atlas.searched))
+    copy = Atlas(**deepcopy(plain_fields(atlas, "nodes", "curves")))
     uses = _uses(atlas)
     # Nodes beyond the last one in use are those of a branch that was cut off while being entered.
     for node in atlas.nodes[: max(uses, default=-1) + 1]:
