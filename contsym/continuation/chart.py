@@ -58,7 +58,7 @@ class Point:
     @property
     def stiffness(self) -> float:
         """The distance from zero of the Jacobian's own eigenvalues, within useful bounds."""
-        return max(min(map(abs, self.tests[0][:8].tolist()), default=1.0), 1e-4)
+        return max(min(map(abs, self.tests[0][:8].tolist()), default=1.0), 1e-9)
 
     def fresh(self) -> Point:
         """A copy to trace from, which leaves this one as it is."""

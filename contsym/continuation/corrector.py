@@ -6,7 +6,7 @@ import numpy as np
 
 from contsym.arrays import Array
 from contsym.continuation.chart import Chart, Point, count_unstable, norm
-from contsym.continuation.linearization import Linearization
+from contsym.continuation.linearization import Linearization, Tangent
 from contsym.continuation.spectrum import eigenvalues
 
 # The size of the last update, which is applied: the error left is about its square.
@@ -42,6 +42,17 @@ def correct(
         normal = direction / (scale * scale)
     y, previous = guess, np.inf
     stiffness = near.stiffness if near and near.tests else 3e-3
+
+    def finish(linear: Linearization, y: Array, tangent: Tangent | None) -> Point:
+        point = Point(y, normal * scale * scale, limits=linear.limits)
+        point.memo["profile"] = linear.profile
+        if spectrum and not position_only:
+            _add_spectrum(point, linear, near)
+        if tangent is not None and not position_only:
+            point.tangent = tangent(direction, point.stiffness if spectrum else stiffness)
+        point.tangent = point.tangent / norm(point.tangent / scale)
+        return point
+
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
         update, tangent = linear.solve(normal, scale, tolerance, stiffness)
@@ -52,10 +63,7 @@ def correct(
         if stuck or size > tolerance:
             # Next to a singular point the update is round-off divided by a tiny eigenvalue.
             if norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15):
-                if position_only:
-                    return Point(y, normal, limits=linear.limits)
-                along = tangent(direction) if np.isfinite(size) else normal * scale * scale
-                return _finish(linear, y, along, scale, near, spectrum)
+                return finish(linear, y, tangent if np.isfinite(size) else None)
             if not np.isfinite(size) or (trust is None and stuck and iteration):
                 return None
         if trust is not None:
@@ -63,33 +71,20 @@ def correct(
             update = update * (factor * min(1.0, trust / (abs(factor) * size + 1e-300)))
         y, previous = y + update, size
         if size <= tolerance:
-            if position_only:
-                return Point(y, normal, limits=linear.limits)
-            point = _finish(linear, y, tangent(direction), scale, near, spectrum)
+            point = finish(linear, y, tangent)
             # The test values belong to the iterate before the last update.
             if size <= TIGHT or size < 1e-2 * point.weakest:
                 return point
-            tolerance = max(TIGHT, 1e-3 * point.weakest)
+            tolerance, stiffness = max(TIGHT, 1e-3 * point.weakest), point.stiffness
         elif trust is not None:
             scale = chart.scale(y)
     return None
 
 
-def _finish(
-    linear: Linearization,
-    y: Array,
-    tangent: Array,
-    scale: Array,
-    near: Point | None,
-    spectrum: bool,
-) -> Point:
-    point = Point(y, tangent / norm(tangent / scale), limits=linear.limits)
-    point.memo["profile"] = linear.profile
-    if spectrum:
-        parts = linear.parts()
-        warm = (near and near.memo.get("eigenvectors")) or [None] * len(parts)
-        pairs = [eigenvalues(part, vectors) for part, vectors in zip(parts, warm)]
-        point.tests = tuple(values for values, _ in pairs)
-        point.counts = count_unstable(point.tests)
-        point.memo["eigenvectors"] = [vectors for _, vectors in pairs]
-    return point
+def _add_spectrum(point: Point, linear: Linearization, near: Point | None) -> None:
+    parts = linear.parts()
+    warm = (near and near.memo.get("eigenvectors")) or [None] * len(parts)
+    pairs = [eigenvalues(part, vectors) for part, vectors in zip(parts, warm)]
+    point.tests = tuple(values for values, _ in pairs)
+    point.counts = count_unstable(point.tests)
+    point.memo["eigenvectors"] = [vectors for _, vectors in pairs]

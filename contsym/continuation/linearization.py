@@ -13,7 +13,7 @@ from contsym.continuation.spectrum import Part
 NO_LIMITS = np.empty(0)
 _TANGENT_ACCURACY = 2e-4
 
-Tangent = Callable[[Array | None], Array]
+Tangent = Callable[..., Array]
 
 
 @define(eq=False)
@@ -54,7 +54,7 @@ class Linearization:
         _, _, solution, singular = lapack.dgesv(bordered, right, overwrite_a=1, overwrite_b=1)
         if singular:
             solution[:] = np.nan
-        return solution[:, 0], lambda guess: solution[:, 1]
+        return solution[:, 0], lambda *_: solution[:, 1]
 
     def beta_direction(self, kernel: Array) -> Array:
         """A direction that raises β and keeps the residual, where the Jacobian has `kernel`."""
@@ -85,7 +85,7 @@ class Linearization:
             image[-1] = normal @ vector
             return image / rows
 
-        def tangent(guess: Array | None) -> Array:
+        def tangent(guess: Array | None, stiffness: float = stiffness) -> Array:
             start = np.zeros_like(scale) if guess is None else guess / (scale * (normal @ guess))
             right = -bordered(start)
             right[-1] += 1 / rows[-1]

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from contsym.continuation.arrival import approach
-from contsym.continuation.chart import NOISE, Chart, Event, Point, StepTooLong, norm
+from contsym.continuation.chart import (
+    DEGENERATE_RADIUS,
+    NOISE,
+    Chart,
+    Event,
+    Point,
+    StepTooLong,
+    norm,
+)
 from contsym.continuation.corrector import LOOSE, correct
 from contsym.continuation.locator import find_root, locate_events
 from contsym.continuation.segment import Segment
@@ -14,10 +22,12 @@ FIRST_STEP = 0.04
 _LONGEST_STEP = 1.5
 _SHORTEST_STEP = 1e-10
 _MOST_STEPS = 5000
+_SINGULAR = 1e-5
 _LEAST_COSINE = 0.85
 # How far the corrector may move a prediction, relative to the step and outright.
 _RELATIVE_DRIFT, _ABSOLUTE_DRIFT = 0.08, 0.025
 _PROFILE_CHANGE = 0.35
+_DIP_SAFETY = 3.5
 
 
 def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[Point]:
@@ -52,6 +62,9 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
             except StepTooLong:
                 step *= 0.4
         else:
+            if singular := _singular_event(chart, point):
+                yield _ended(point, singular)
+                return
             reason = "the step size fell to nothing"
             break
         yield from found
@@ -64,6 +77,15 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
 
 def _ended(point: Point, event: Event) -> Point:
     return Point(point.y, point.tangent, point.tests, point.counts, point.limits, event)
+
+
+def _singular_event(chart: Chart, point: Point) -> Event | None:
+    """A point that no step gets past because branches cross there is left by a search round it."""
+    crossings = tuple(int(np.sum(abs(part) < _SINGULAR)) for part in point.tests)
+    if not crossings or not crossings[0]:
+        return None
+    kind = chart.classify(point.y, crossings, False)
+    return Event(kind, chart, point.y, crossings, DEGENERATE_RADIUS)
 
 
 def _advance(
@@ -104,7 +126,7 @@ def _advance(
 def _dip(behind: Segment, segment: Segment) -> float:
     """How near (at 1) a watched value comes to crossing zero twice within the step.
 
-    A parabola through its last three values decides, with a safety factor of two.
+    A parabola through its last three values decides, with a safety factor.
     """
     points = behind.start, segment.start, segment.end
     watched = []
@@ -121,7 +143,9 @@ def _dip(behind: Segment, segment: Segment) -> float:
         if now * new > 0 and NOISE < min(abs(now), abs(new)) < np.inf:
             bend = (new - now - ratio * (now - old)) * ratio / (1 + ratio)
             if bend * now > 0:
-                worst = max(worst, 2 * abs(bend) / (abs(now) ** 0.5 + abs(new) ** 0.5) ** 2)
+                worst = max(
+                    worst, _DIP_SAFETY * abs(bend) / (abs(now) ** 0.5 + abs(new) ** 0.5) ** 2
+                )
     return worst
 
 

@@ -59,7 +59,9 @@ def leave_along(chart: Chart, origin: Array, direction: Array) -> Departure | No
     return departure
 
 
-def leave_within(chart: Chart, origin: Array, basis: Array) -> list[Departure]:
+def leave_within(
+    chart: Chart, origin: Array, basis: Array, patience: int | None = None
+) -> list[Departure]:
     """The half-branches of this chart's isotropy that leave within the span of `basis`."""
     scale = chart.scale(origin)
     basis = np.linalg.qr((basis / scale).T)[0].T * scale
@@ -67,9 +69,12 @@ def leave_within(chart: Chart, origin: Array, basis: Array) -> list[Departure]:
     def draw(random: np.random.Generator, attempt: int) -> tuple[Array, Array]:
         if len(basis) == 1:
             return origin, basis[0] * (-1) ** attempt
-        return origin, random.standard_normal(len(basis)) @ basis
+        direction = random.standard_normal(len(basis)) @ basis
+        # At the critical β itself, Newton's first step is long and always goes the same way.
+        direction[-1] += 0.1 * random.standard_normal() * scale[-1] * norm(direction / scale)
+        return origin, direction
 
-    return search_sphere(chart, draw, 2 if len(basis) == 1 else 12 * len(basis) ** 2)
+    return search_sphere(chart, draw, 2 if len(basis) == 1 else patience or 12 * len(basis) ** 2)
 
 
 def search_sphere(
@@ -141,18 +146,24 @@ def crossing_directions(event: Event) -> Array:
 def leave_branch_point(event: Event) -> list[Departure]:
     """The half-branches at a point where branches of one chart cross, its own included."""
     chart, directions = event.chart, crossing_directions(event)
-    if len(directions) > 2:
-        return leave_within(chart, event.y, directions)
+    found = leave_within(chart, event.y, directions) if len(directions) > 2 else []
     scale = chart.scale(event.y)
     plane = np.linalg.qr((directions / scale).T)[0].T * scale
-    found: list[Departure] = []
-    for angle in np.arange(12) * np.pi / 6:
-        direction = np.cos(angle) * plane[0] + np.sin(angle) * plane[1]
-        departure = _on_sphere(chart, event.y, direction, 2e-3)
-        if departure is not None and all(
-            chart.distance(departure.point.y, chart, other.point.y) > 4e-5 for other in found
-        ):
-            found.append(departure)
+    for radius in (2e-3, 1e-2, 5e-2) if len(directions) == 2 else ():
+        found = []
+        for angle in np.arange(12) * np.pi / 6:
+            direction = np.cos(angle) * plane[0] + np.sin(angle) * plane[1]
+            departure = _on_sphere(chart, event.y, direction, radius)
+            if departure is not None and all(
+                chart.distance(departure.point.y, chart, other.point.y) > 0.02 * radius
+                for other in found
+            ):
+                found.append(departure)
+        event.radius = max(event.radius, min(0.5 * radius, DEGENERATE_RADIUS) * (radius > 2e-3))
+        if len(found) > 2 and all(departure.point.weakest > RESOLVED for departure in found):
+            break
+    if len(found) < 2:
+        event.note = "no branch was found that leaves this singular point"
     return found
 
 

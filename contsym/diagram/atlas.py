@@ -90,7 +90,8 @@ class Atlas:
                 continue
             if event.kind == "halt" or (node.kind == "end") != (event.kind == "end"):
                 continue
-            if event.kind != "stall" and node.chart.signature == chart.signature:
+            crossing = event.kind == "stall" or node.kind == "branch-point"
+            if not crossing and node.chart.signature == chart.signature:
                 radius = min(radius, 3 * CLUSTER_GAP)  # its neighbours on one branch are resolved
             distance = chart.distance(event.y, node.chart, node.event.y)
             if distance < min(radius, nearest):

@@ -40,7 +40,8 @@ class Run:
         return self.curve.chart.beta_unit(np.array([beta]))
 
     def leaves(self, other: Run, beta: float) -> bool:
-        return self.low == beta and bool(self.nodes) and self.nodes[0] in {*other.nodes} - {None}
+        starts_here = abs(self.low - beta) < 1e-11 * self.size(beta)
+        return starts_here and bool(self.nodes) and self.nodes[0] in {*other.nodes} - {None}
 
     def estimate(self, betas: Array) -> tuple[Array, Array]:
         """F by cubic interpolation (−inf outside the run), and a bound on its error."""
@@ -147,6 +148,9 @@ class Envelope:
             contends |= covers & ((values + errors)[:, ends] >= floor)
         pieces: list[Piece] = []
         for k, (low, high) in enumerate(pairwise(grid.tolist())):
+            if pieces and pieces[-1].high == low and high - low < 1e-11 * self.runs[0].size(low):
+                pieces[-1].high = high  # copies of a node under a symmetry of the data
+                continue
             contenders = [self.runs[i] for i in np.flatnonzero(contends[:, k])]
             if pieces and pieces[-1].run in contenders:
                 # A tie goes to a run that branches off the last one here, or else to that one.

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from contsym.continuation.chart import Event, Point
 from contsym.diagram.atlas import ENDS, Atlas, Node
 from contsym.diagram.curve import Curve, Station
@@ -41,6 +43,8 @@ def join(
             node.expanded = node.kind in ENDS or node.kind in ("fold", "hopf")
             on_new(node)
         else:
+            if abs(station.beta - node.beta) < 1e-9 * chart.beta_unit(station.y):
+                station.y = np.append(station.y[:-1], node.beta)  # leaves no gap in β at the node
             if _adds_to(node, point.event):
                 node.events.append(point.event)
                 node.expanded = False

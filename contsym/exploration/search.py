@@ -18,7 +18,9 @@ Adopt = Callable[[Departure], bool]
 # Where to search, as fractions of the range above the first transition on a log scale.
 _FRACTIONS = (1.0, 0.12, 0.3, 0.5, 0.75)
 _REPAIR_DISTANCES = (5e-3, 3e-2, 1e-4, 0.15)
-_MOST_REPAIRS = 500
+_MOST_REPAIRS = 5000
+# In place of a side, marks the attempt made at a jump.
+_JUMP = 2
 _DEFLATIONS = 3
 _FRUITLESS_GUESSES = 150
 
@@ -77,12 +79,32 @@ class Search:
             summit = self.problem.ascend(summit.state, beta) or summit
             found: Any = self.problem.settle(summit.state, beta)
             if found is not None and found.chart.index(found.point.counts) == 0:
-                value = found.chart.energies(found.point.y).F
-                if value > self._best_value(beta) + 1e-12 * (1 + abs(value)):
+                if self._beats_the_known(found):
                     return self.adopt(found)
-                if value > summit.F - 1e-9:
+                if found.chart.energies(found.point.y).F > summit.F - 1e-9:
                     return False
         return False
+
+    def _beats_the_known(self, found: Any) -> bool:
+        value = found.chart.energies(found.point.y).F
+        return bool(value > self._best_value(found.point.beta) + 1e-12 * (1 + abs(value)))
+
+    def _challenge_a_jump(self) -> bool:
+        """A third solution wins most easily where two are equal. Says whether a jump was left."""
+        envelope = self.optimum.envelope
+        jumps = (t.beta for t in envelope.transitions if t.order == 1 and self.settings.search)
+        beta = next((beta for beta in jumps if (beta, _JUMP) not in self.attempts), None)
+        if beta is None:
+            return False
+        self.pause()
+        self.attempts[beta, _JUMP] = 1
+        for piece in envelope.pieces:
+            for rival in (
+                self.problem.rivals(_incumbent(piece.run, beta)) if piece.high == beta else ()
+            ):
+                if rival.chart.index(rival.point.counts) == 0 and self._beats_the_known(rival):
+                    self.adopt(rival)
+        return True
 
     def repair(self) -> list[str]:
         """Climb wherever the best known F breaks off or can be raised. Gives what stays amiss."""
@@ -91,6 +113,8 @@ class Search:
             defects = list(self.optimum.envelope.defects(low, high))
             open_ = (d for d in defects if self.attempts.get(d[1:], 0) < len(_REPAIR_DISTANCES))
             if (defect := next(open_, None)) is None:
+                if self._challenge_a_jump():
+                    continue
                 break
             self.pause()
             run, beta, side = defect

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -146,6 +146,10 @@ class Problem(ABC):
     ) -> list[Summit]:
         """Local maxima at β, best first: near the incumbent, or `widely` from many starts."""
         return []
+
+    def rivals(self, incumbent: Departure) -> Iterable[Departure]:
+        """Solutions that may beat the incumbent where the optimum is about to jump."""
+        return ()
 
     def ascend(self, state: Array, beta: float) -> Summit | None:
         return None

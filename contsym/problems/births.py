@@ -121,6 +121,8 @@ class Landscape:
         form, chart = self.form, self.chart
         objects = np.arange(form.size)
         count = int(np.clip(1.5e6 / form.work, 8, _MOST_OBJECT_STARTS))
+        if warm is None:  # later points inherit what is found here
+            count = int(np.clip(1e7 / form.work, count, 4 * _MOST_OBJECT_STARTS))
         if form.size > count:
             random = np.random.default_rng(np.float32(self.beta).view(np.uint32))
             chances = np.sqrt(form.weights)

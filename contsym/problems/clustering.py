@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from contsym.problems.ascent import climb
 from contsym.problems.base import Declaration, Problem, Summit
 from contsym.problems.faces import FaceChart
 from contsym.problems.groups import Group, groups_from_key
+from contsym.problems.moves import crossover, merge_and_split
 from contsym.symmetry.partitions import set_partitions
 
 MOST_CLASSES = 1000
@@ -25,6 +26,8 @@ MOST_CLASSES = 1000
 _LEFT_OUT = -600.0
 _MOST_HARD_STARTS = 1200
 _BATCH_ENTRIES = 2e5
+_ELITE = 10
+_MOST_RIVAL_WORK = 100
 
 
 class ClusteringProblem(Problem):
@@ -124,11 +127,18 @@ class ClusteringProblem(Problem):
             summits += map(Summit, *self.evaluate(ends, beta)[:2], ends)
         return sorted((s for s in summits if np.isfinite(s.F)), key=lambda summit: -summit.F)
 
+    def _race(self, starts: list[Array], beta: float) -> list[Summit]:
+        """Where climbing is dear, only the starts that lead after a few cycles go on."""
+        if len(starts) < 4 or len(starts) * self.classes * self.work < 2e6:
+            return self._climb(np.array(starts), beta, 20, 1e-8)
+        leading = self._climb(np.array(starts), beta, 4, 1e-6)[: 1 + len(starts) // 5]
+        return self._climb(np.array([summit.state for summit in leading]), beta, 16, 1e-7)
+
     def summits(
         self, beta: float, incumbent: Departure | None, random: np.random.Generator, widely: bool
     ) -> list[Summit]:
-        """Many starts, then merge-and-split moves from the best for as long as they gain."""
-        effort = int(np.clip(1e8 / (self.classes * self.work), 2, 4 * self.classes + 4))
+        """Many starts, then generations of starts made from the best, for as long as they gain."""
+        effort = int(np.clip(4e7 / (self.classes * self.work), 2, 2 * self.classes + 4))
         starts = []
         if incumbent is not None:
             known = self.rough_incumbent(incumbent)
@@ -136,13 +146,14 @@ class ClusteringProblem(Problem):
         if widely or incumbent is None:
             starts += [self.noise(self.classes, random) * 3 for _ in range(effort)]
             starts += self._hard_starts(random, effort)
-        found = self._climb(np.array(starts), beta, 16, 1e-7)
+        found = _distinct(self._race(starts, beta))
         fruitless = 0
-        while widely and fruitless < max(self.classes // 3, 1):
-            moves = [self._moved(found[0].state, random) for _ in range(effort)]
-            tried = self._climb(np.array(moves), beta, 16, 1e-7)
+        # The more distinct maxima there are, the longer it pays to go on.
+        while widely and found and fruitless < min(max(self.classes // 2, 1), len(found), effort):
+            elite = found[: min(_ELITE, effort)]
+            tried = self._race([self._offspring(elite, random) for _ in range(effort)], beta)
             fruitless = 0 if tried and tried[0].F > found[0].F + 1e-6 else fruitless + 1
-            found = sorted(found + tried, key=lambda summit: -summit.F)[: 4 * effort]
+            found = _distinct(found + tried)[: 2 * effort]
         return found
 
     def rough_incumbent(self, incumbent: Departure) -> Array:
@@ -166,24 +177,27 @@ class ClusteringProblem(Problem):
             for _ in range(effort // 2):
                 yield self.normalised(100 * self.noise(self.classes, random)).clip(_LEFT_OUT)
 
-    def _moved(self, log_q: Array, random: np.random.Generator) -> Array:
-        """Merge two classes, mostly alike ones, and let the freed one take a part of another."""
-        moved = log_q.clip(-30)
-        rows = moved[self.spans(len(moved))[random.integers(len(self.sides))]]
-        if len(rows) > 1:
-            freed, split = random.integers(len(rows), size=2)
-            q = np.exp(rows)
-            likeness = q @ q[freed] / (np.linalg.norm(q, axis=1) + 1e-300) + 1e-12
-            likeness[freed] = 0.0
-            kept = random.choice(len(rows), p=likeness / likeness.sum())
-            split = kept if split == freed else split
-            rows[kept] = np.logaddexp(rows[kept], rows[freed])
-            tilt = np.diff(self.noise(2, random), axis=0)[0]
-            weights = np.exp(rows[split] - rows[split].max())
-            tilt -= np.average(tilt, weights=weights)
-            tilt *= 3 / (np.average(tilt**2, weights=weights) + 1e-300) ** 0.5
-            rows[[freed, split]] = rows[split] - np.logaddexp(0, [tilt, -tilt])
+    def _offspring(self, elite: list[Summit], random: np.random.Generator) -> Array:
+        first, second = (elite[k].state for k in random.integers(len(elite), size=2))
+        if len(self.sides) == 1 and first is not second and random.random() < 0.6:
+            return crossover(first, second, random)
+        moved, span = first.copy(), self.spans(len(first))[random.integers(len(self.sides))]
+        if len(moved[span]) > 1:
+            moved[span] = merge_and_split(first[span], self.noise, random)
         return moved
+
+    def rivals(self, incumbent: Departure) -> Iterator[Departure]:
+        """The solutions with one class moved from one group to another."""
+        chart: Any = incumbent.chart
+        for (i, giver), (j, taker) in permutations(enumerate(chart.groups), 2):
+            if giver.size > 1 and giver.side == taker.side and chart.work < _MOST_RIVAL_WORK:
+                groups = list(chart.groups)
+                groups[i] = giver._replace(size=giver.size - 1)
+                groups[j] = taker._replace(size=taker.size + 1)
+                moved, y = chart.regrouped(incumbent.point.y, range(len(groups)), groups)
+                point = correct(moved, y, trust=1.0, patience=12, position_only=True)
+                if point is not None and (found := self.canonical(moved, point)):
+                    yield found
 
     def settle(self, state: Array, beta: float) -> Departure | None:
         groups = [
@@ -216,3 +230,9 @@ class ClusteringProblem(Problem):
         sizes = np.array([[g.size * (g.side == h.side) for g in groups] for h in groups])
         logits -= logits.max(axis=0)
         return self.guess(logits - np.log(sizes @ np.exp(logits) + 1e-300), groups, beta)
+
+
+def _distinct(summits: list[Summit]) -> list[Summit]:
+    """Best first, and one of each."""
+    ranked = sorted(summits, key=lambda summit: -summit.F)
+    return ranked[:1] + [low for high, low in pairwise(ranked) if high.F - low.F > 1e-6]

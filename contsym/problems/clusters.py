@@ -26,7 +26,7 @@ from contsym.problems.interior import FastProblem, ThetaChart
 from contsym.symmetry.partitions import Partition, set_partitions
 
 _MASS_UNIT = 0.1
-_SPLIT_RADIUS = 0.03
+_SPLIT_RADII = (0.03, 0.1)
 _MOST_CHOICES = 64
 
 
@@ -85,7 +85,8 @@ class ClusterChart(ThetaChart):
         }
 
     def classify(self, y: Array, crossings: Counts, turned: bool) -> str:
-        return super().classify(y, crossings, turned) if crossings[0] else "stability-limit"
+        # With as many clusters as objects, the blocks turn singular along with the fixed part.
+        return super().classify(y, crossings[:1], turned) if crossings[0] else "stability-limit"
 
     def gaps(self, vector: Array) -> Array:
         return super().gaps(vector)[:, :-1]
@@ -206,15 +207,22 @@ class ClusterChart(ThetaChart):
             circle = np.c_[np.cos(turns), np.sin(turns), np.cos(2 * turns)][:, : len(frame)]
             offsets = circle @ frame[: circle.shape[1]]
             chart.rows(direction)[sources == i, :-1] = offsets - offsets.mean(axis=0)
-        point = correct(
-            chart, origin + _SPLIT_RADIUS * direction, direction, trust=0.3, tolerance=1e-6
-        )
-        if point is None or point.limits.min() <= 0:
-            return None
-        chart.rows(origin)[:, -1] = chart.multiplicities(point.y)
-        apart = np.linalg.norm(chart.gaps(point.y), axis=1).min() > 0.1 * _SPLIT_RADIUS
-        near = chart.length(origin, point.y - origin) < 10 * _SPLIT_RADIUS
-        return Departure(chart, point, origin) if apart and near else None
+        is_simple = all(len(vectors) == 1 for vectors in kernels.values())
+        for radius in _SPLIT_RADII if is_simple else _SPLIT_RADII[:1]:
+            point = correct(
+                chart, origin + radius * direction, direction, trust=0.3, tolerance=1e-6
+            )
+            if point is None or point.limits.min() <= 0:
+                continue
+            masses, start = chart.multiplicities(point.y), origin.copy()
+            chart.rows(start)[:, -1] = masses
+            apart = np.linalg.norm(chart.gaps(point.y), axis=1).min() > 0.1 * radius
+            if apart and chart.length(start, point.y - start) < 10 * radius:
+                # Unequal halves come from a birth just before this point: trace back to it.
+                halves = (masses[sources == i] for i in kernels)
+                lopsided = is_simple and any(np.ptp(half) > 1e-6 for half in halves)
+                return Departure(chart, point, None if lopsided else start)
+        return None
 
     def _block_clusterings(self, event: Event) -> list[Departure]:
         """One branch for each way to share whole blocks among the clusters."""

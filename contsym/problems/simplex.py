@@ -47,7 +47,8 @@ class SimplexChart(FaceChart):
 
     def _raw_log_q(self, y: Array, vanished: Array) -> Array:
         z = self.rows(y)
-        log_q = np.log1p(np.maximum(self.gamma * z, -1)) / self.gamma if self.gamma else z
+        with np.errstate(divide="ignore"):
+            log_q = np.log1p(np.maximum(self.gamma * z, -1)) / self.gamma if self.gamma else z
         return np.where(vanished, -np.inf, np.where(self.padding, -1.0, log_q))
 
     def log_q(self, y: Array) -> Array:
