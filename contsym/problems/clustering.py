@@ -26,7 +26,6 @@ MOST_CLASSES = 1000
 _LEFT_OUT = -600.0
 _MOST_HARD_STARTS = 1200
 _BATCH_ENTRIES = 2e5
-_ELITE = 10
 _MOST_RIVAL_WORK = 100
 
 
@@ -129,6 +128,7 @@ class ClusteringProblem(Problem):
 
     def _race(self, starts: list[Array], beta: float) -> list[Summit]:
         """Where climbing is dear, only the starts that lead after a few cycles go on."""
+        starts = starts + self._matched(starts, beta)
         if len(starts) < 4 or len(starts) * self.classes * self.work < 2e6:
             return self._climb(np.array(starts), beta, 20, 1e-8)
         leading = self._climb(np.array(starts), beta, 4, 1e-6)[: 1 + len(starts) // 5]
@@ -149,12 +149,29 @@ class ClusteringProblem(Problem):
         found = _distinct(self._race(starts, beta))
         fruitless = 0
         # The more distinct maxima there are, the longer it pays to go on.
-        while widely and found and fruitless < min(max(self.classes // 2, 1), len(found), effort):
-            elite = found[: min(_ELITE, effort)]
+        while widely and fruitless < min(self.classes, (len(found) + 1) // 2, effort // 2):
+            elite = found[:effort]
             tried = self._race([self._offspring(elite, random) for _ in range(effort)], beta)
             fruitless = 0 if tried and tried[0].F > found[0].F + 1e-6 else fruitless + 1
             found = _distinct(found + tried)[: 2 * effort]
         return found
+
+    def _matched(self, starts: list[Array], beta: float) -> list[Array]:
+        """For several sides, what the starts become as the sides answer each other in turn.
+
+        A split on one side gains nothing until another side follows it, so plain ascent undoes
+        it. At a far higher β it survives.
+        """
+        if len(self.sides) == 1:
+            return []
+        matched = self.normalised(np.array(starts))
+        for span in self.spans(self.classes) * 4:
+            logits = self.evaluate(matched, 1000 * beta)[2][:, span]
+            logits -= logits.max(axis=1, keepdims=True)
+            # Softened, so that classes which are alike still differ and empty ones can refill.
+            matched[:, span] = 8 * logits / (1e-9 - logits.min(axis=1, keepdims=True))
+            matched = self.normalised(matched)
+        return list(matched)
 
     def rough_incumbent(self, incumbent: Departure) -> Array:
         chart: Any = incumbent.chart

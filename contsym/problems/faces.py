@@ -83,6 +83,21 @@ class FaceChart(GroupChart):
             vanished = kept
         return vanished
 
+    def attracting_faces(self, y: Array, vanished: Array, rows: Sequence[int]) -> Array:
+        """`vanished` with each of `rows` cut down to its attracting face."""
+        faces = vanished.copy()
+        for i in rows:
+            faces[i] = self.attracting_face(y, i, vanished[i])
+        return faces
+
+    def before_release(self, y: Array, released: Array) -> Array:
+        """y made ready for the `released` entries to come back from a great depth."""
+        return y
+
+    def after_release(self, y: Array, released: Array) -> tuple[Self, Array]:
+        """y on the face that is left once other classes have answered the `released` entries."""
+        return self, y
+
     def likely_faces(self, y: Array, rows: Sequence[int]) -> Iterator[tuple[Self, Array]]:
         """y on each face that the small entries of `rows` suggest, the surest first."""
         if not (self.has_far_faces or self.has_near_faces):
@@ -91,9 +106,9 @@ class FaceChart(GroupChart):
         log_q, tried = self.log_q(y), []
         for depth in (-40.0, -12.0, -5.0, -np.inf):
             vanished = self.vanished.copy()
-            for i in rows:
-                small = log_q[i] < depth
-                vanished[i] = self.attracting_face(y, i, small) if self.has_far_faces else small
+            vanished[list(rows)] = log_q[list(rows)] < depth
+            if self.has_far_faces:
+                vanished = self.attracting_faces(y, vanished, rows)
             face, guess = self.on_faces(y, vanished)
             if face.groups not in tried:
                 tried.append(face.groups)
@@ -158,6 +173,7 @@ class FaceChart(GroupChart):
             sources = [i for i, _, _ in cuts]
             groups = [Group(size, self.groups[i].side, face) for i, face, size in cuts]
             chart, moved = self.regrouped(y, sources, groups)
+            chart, moved = chart.after_release(moved, self.pinned[sources] & ~chart.pinned)
             yield chart, moved, self.pinned[sources] & ~chart.pinned
 
     def _smaller_faces(self, y: Array, i: int) -> list[bytes]:
@@ -180,6 +196,7 @@ class FaceChart(GroupChart):
     def _leave_far_corner(self, corner: Array, released: Array, side: int) -> Departure | None:
         y = corner.copy()
         y[-1] *= 1 + side * _OFFSET
+        y = self.before_release(y, released)
         self.rows(y)[released] = -1 / _OFFSET
         # Objects that are lost together settle at depths in fixed ratios; find those first.
         for _ in range(12 if released.sum() > 1 else 0):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from contsym.arrays import Array
+from contsym.continuation.corrector import correct
 from contsym.continuation.linearization import NO_LIMITS, Linearization
 from contsym.continuation.spectrum import Part, SelfAdjoint
 from contsym.problems.base import Declaration, Energies
@@ -54,9 +55,12 @@ class SimplexChart(FaceChart):
     def log_q(self, y: Array) -> Array:
         return self._raw_log_q(y, self.vanished)
 
+    def _lifted(self, log_q: Array) -> Array:
+        return _raised(log_q)
+
     def _equations(self, y: Array, vanished: Array) -> tuple[Array, ...]:
         """q, dq/dz, the gradient and its derivative in z, and the blocks; all per unit weight."""
-        log_q = _raised(self._raw_log_q(y, vanished))
+        log_q = self._lifted(self._raw_log_q(y, vanished))
         q, stretch = np.exp(log_q), np.exp((1 - self.gamma) * log_q)
         gradient, hessian, blocks = self.problem.second_order(self.groups, q, y[-1])
         z = np.where(vanished, self.pinned_value, self.rows(y))
@@ -67,6 +71,14 @@ class SimplexChart(FaceChart):
         hessian = hessian * stretch / weights[:, :, None, None]
         blocks = blocks * stretch[:, None] / weights[:, :, None]
         gradient = gradient / weights + np.tensordot(hessian, beyond)
+        depth = abs(beyond).max()
+        if depth > 5 and not self.gamma and self.problem.couples_classes:
+            # The slope of the extension depends on the other q, so the Hessian grows with depth.
+            deeper = np.exp(log_q + 5 / depth * beyond)
+            further = self.problem.second_order(self.groups, deeper, y[-1])[1] * deeper
+            hessian += (
+                (further / weights[:, :, None, None] - hessian) * (log_q > _SHALLOW) * depth / 5
+            )
         return q + stretch * beyond, stretch, gradient, hessian, blocks
 
     def _shares(self, stretch: Array, free: Array) -> Array:
@@ -77,7 +89,7 @@ class SimplexChart(FaceChart):
     def _margins(self, gradient: Array, hessian: Array, shares: Array, vanished: Array) -> Array:
         if self.gamma:
             return np.einsum("ijy,jy->iy", shares, gradient) - gradient
-        return np.einsum("iyik,ik->iy", hessian, vanished)
+        return np.tensordot(hessian, vanished)
 
     def margins(self, y: Array, i: int, vanished: Array) -> Array:
         masks = self.vanished.copy()
@@ -99,8 +111,13 @@ class SimplexChart(FaceChart):
         count, size = self.shape
         free = ~self.pinned
         shares = self._shares(stretch, free)
-        mixed = self.problem.mixed(self.groups, np.maximum(q, np.exp(_FLOOR)), y[-1])
-        mixed = mixed / self.problem.weights[self.side]
+        if self.log_q(y)[free].min() > 2 * _SHALLOW:
+            mixed = self.problem.mixed(self.groups, np.maximum(q, np.exp(_FLOOR)), y[-1])
+            mixed = mixed / self.problem.weights[self.side]
+        else:  # the linear extension depends on β too, in proportion to the depth
+            shift = 1e-4 * self.beta_unit(y)
+            later = self._equations(np.append(y[:-1], y[-1] + shift), self.vanished)[2]
+            mixed = (later - gradient) / shift
 
         def excess(values: Array) -> Array:
             return np.einsum("ijy,jy...->iy...", shares, values) - values
@@ -155,7 +172,41 @@ class SimplexChart(FaceChart):
         return (stretch * change * ~self.pinned[i])[~self.padding[i]]
 
 
+class CoupledChart(SimplexChart):
+    """Here the objects that one class has lost can be what keeps others lost to another."""
+
+    def _lifted(self, log_q: Array) -> Array:
+        return _raised(log_q.reshape(1, -1)).reshape(log_q.shape)
+
+    def attracting_faces(
+        self, y: Array, vanished: Array, rows: Sequence[int], floor: float = 0.0
+    ) -> Array:
+        vanished = vanished & ~self.padding
+        while vanished.any():
+            shallow = np.append(np.where(self.vanished & ~vanished, _SHALLOW, self.rows(y)), y[-1])
+            kept = vanished & (
+                np.tensordot(self._equations(shallow, vanished)[3], vanished) > floor
+            )
+            if kept.sum() == vanished.sum():
+                break
+            vanished = kept
+        return vanished
+
+    def before_release(self, y: Array, released: Array) -> Array:
+        # The depth magnifies any error in the other entries, so those settle first.
+        settled = correct(*self.on_faces(y, self.vanished | released), position_only=True)
+        return y if settled is None else settled.y
+
+    def after_release(self, y: Array, released: Array) -> tuple[Self, Array]:
+        if self.gamma or not released.any():
+            return self, y
+        shallow = np.append(np.where(released, _SHALLOW, self.rows(y)), y[-1])
+        return self.on_faces(y, self.attracting_faces(shallow, self.vanished, (), -TOUCHING))
+
+
 class SimplexProblem(ClusteringProblem):
+    couples_classes = False
+
     def __init__(
         self, declaration: Declaration, sides: Sequence[tuple[int, int]], cost: Cost
     ) -> None:
@@ -244,6 +295,11 @@ class SeparableProblem(SimplexProblem):
 
 class CoupledProblem(SimplexProblem):
     """The cost takes all the classes at once."""
+
+    couples_classes = True
+
+    def grouped_chart(self, groups: Sequence[Group]) -> SimplexChart:
+        return CoupledChart(self, groups)
 
     def _spread(self, groups: Sequence[Group], q: Array) -> tuple[Array, Array, Array]:
         """The whole q as one flat row, the group of each class, and the first class of each."""
