@@ -67,7 +67,7 @@ class PatternOptions:
 class ModelOptions:
     components: Annotated[int | None, _option("D", "Principal components.  [default: 6]")] = None
     axes: Annotated[
-        str | None, _option("windows|means", "What they are components of.  [default: windows]")
+        str | None, _option("means|windows", "Whose components come first.  [default: means]")
     ] = None
     epsilon: Annotated[
         float | None, _option("E", "E·C is added to every covariance.  [default: 0.05]")

@@ -9,6 +9,7 @@ from attrs import frozen
 import contsym
 from contsym.arrays import Array
 from contsym.codebook.book import distinct_classes
+from contsym.codebook.components import Components
 from contsym.codebook.models import GaussianStimulus, StimulusModel
 from contsym.codebook.patterns import Patterns
 from contsym.data.limits import require_within
@@ -132,12 +133,12 @@ def held_out_information(
     totals = np.zeros((len(shifts), *scores.shape[1:]))
     shortfalls = []
     for fold, (fitted, held) in enumerate(splits):
+        basis = Components(patterns.windows[fitted], model.components)
         for run, shift in enumerate(shifts):
             shifted = patterns.shifted(shift)
             train, test = shifted.take(fitted), shifted.take(held)
-            if run == 0 or model.axes == "means":
-                reduce = model.reduction(train)
-                reduced = reduce(train.windows), reduce(test.windows)
+            reduce = model.reduction(train, basis)
+            reduced = reduce(train.windows), reduce(test.windows)
             data = model.data_of(train, reduced[0])
             entries = train.vocabulary.nearest(test.codes)
             for row, number in enumerate(numbers):

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 from scipy.cluster.vq import kmeans, vq
-from scipy.sparse.linalg import svds
 from scipy.special import log_softmax
 
 import contsym
 from contsym.arrays import Array
+from contsym.codebook.components import Components
 from contsym.codebook.patterns import Patterns
 from contsym.data.limits import require_within
 from contsym.data.messages import counted, require_choice
@@ -26,14 +26,14 @@ _MOST_TABLE_ENTRIES = 10**7
 
 @frozen(kw_only=True)
 class StimulusModel(ABC):
-    """Windows are reduced to their first principal `components`.
+    """Windows are reduced to a few principal `components`.
 
-    With `axes="means"` those are the components of the patterns' mean windows, which find a
-    faint feature in a white stimulus, where no direction stands out by its variance.
+    Those of the patterns' mean windows come first, as far as they exceed chance, and those of all
+    windows make up the number. `axes="windows"` takes only the latter.
     """
 
     components: int = 6
-    axes: str = "windows"
+    axes: str = "means"
 
     def __attrs_post_init__(self) -> None:
         whole_number(self.components, "components", MOST_COMPONENTS)
@@ -51,22 +51,13 @@ class StimulusModel(ABC):
                 f"{counted(patterns.fewest, 'time')}, so there is nothing to cluster; "
                 "allow other kinds, a longer limit or a shorter silence"
             )
-        return self.data_of(patterns, self.reduction(patterns)(patterns.windows))
+        reduce = self.reduction(patterns, Components(patterns.windows, self.components))
+        return self.data_of(patterns, reduce(patterns.windows))
 
-    def reduction(self, patterns: Patterns) -> Reduction:
+    def reduction(self, patterns: Patterns, basis: Components) -> Reduction:
         """What the model sees of a window, fitted to these occurrences alone."""
-        windows = patterns.windows
-        centre = windows.mean(axis=0)
-        # Channels may have different units, so each counts by its own spread.
-        spread = windows.var(axis=0).mean(axis=1, keepdims=True) ** 0.5
-        spread[spread <= 1e-12 * abs(centre).max(axis=1, keepdims=True)] = np.inf
-        rows = ((windows - centre) / spread).reshape(len(windows), -1)
-        if self.axes == "means":
-            rows = patterns.averages(rows) * np.sqrt(patterns.counts)[:, None]
-        if not rows.any():
-            raise InputError("the stimulus is the same round every pattern")
-        axes = _principal_axes(rows, self.components) / np.repeat(spread, centre.shape[1])
-        return lambda windows: (windows - centre).reshape(len(windows), -1) @ axes.T
+        axes = basis.led_by_means(patterns) if self.axes == "means" else basis.axes
+        return lambda windows: basis.standardised(windows) @ axes.T
 
     @abstractmethod
     def data_of(self, patterns: Patterns, reduced: Array) -> Any: ...
@@ -120,7 +111,7 @@ class GaussianStimulus(StimulusModel):
     def __str__(self) -> str:
         return (
             f"gaussian-stimulus on up to {counted(self.components, 'principal component')} "
-            f"of the {self.axes}, epsilon = {self.epsilon:g}"
+            f"(axes: {self.axes}), epsilon = {self.epsilon:g}"
         )
 
 
@@ -131,8 +122,8 @@ class QuantizedStimulus(StimulusModel):
     cells: int = 16
     cost: str = "id"
 
-    def reduction(self, patterns: Patterns) -> Reduction:
-        project = super().reduction(patterns)
+    def reduction(self, patterns: Patterns, basis: Components) -> Reduction:
+        project = super().reduction(patterns, basis)
         scores = project(patterns.windows)
         if whole_number(self.cells, "cells", MOST_CELLS) < 2 or self.cells > len(scores):
             raise InputError(
@@ -167,17 +158,5 @@ class QuantizedStimulus(StimulusModel):
     def __str__(self) -> str:
         return (
             f"{self.cost} on a table of {self.cells} cells in up to "
-            f"{counted(self.components, 'principal component')} of the {self.axes}"
+            f"{counted(self.components, 'principal component')} (axes: {self.axes})"
         )
-
-
-def _principal_axes(rows: Array, count: int) -> Array:
-    """Up to `count` unit vectors, strongest first, each with its largest entry positive."""
-    if min(rows.shape) <= 4 * count + 20:
-        _, strengths, axes = np.linalg.svd(rows, full_matrices=False)
-    else:
-        start = np.random.default_rng(0).standard_normal(min(rows.shape))
-        _, strengths, axes = svds(rows, count, v0=start, tol=1e-3)
-    order = np.argsort(-strengths)[:count]
-    axes = axes[order[strengths[order] > 1e-5 * strengths.max()]]
-    return axes * np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))

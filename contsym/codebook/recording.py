@@ -1,5 +1,6 @@
 """Spike trains with the stimulus that evoked them, from arrays or files."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -176,13 +177,14 @@ def _read_stimuli(
     Repeats are recognised so that no stretch of stimulus is both fitted and held out.
     """
     stimuli: list[Array] = []
+    known: dict[bytes, int] = {}
     played = []
     for source in sources:
         samples, names = _read_stimulus(source, key)
         if stimuli and samples.shape[1] != stimuli[0].shape[1]:
             raise InputError("the trials' stimuli differ in their number of channels")
-        same = (k for k, known in enumerate(stimuli) if np.array_equal(known, samples))
-        played.append(next(same, len(stimuli)))
+        digest = hashlib.sha256(np.ascontiguousarray(samples).data).digest()
+        played.append(known.setdefault(digest, len(stimuli)))
         if played[-1] == len(stimuli):
             stimuli.append(samples)
     return tuple(stimuli), played, names

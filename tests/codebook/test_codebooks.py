@@ -36,7 +36,7 @@ def matching():
     ("model", "kinds"),
     [
         (cb.GaussianStimulus(), None),
-        (cb.GaussianStimulus(components=2, axes="means"), "words"),
+        (cb.GaussianStimulus(components=2, axes="windows"), "words"),
         (cb.QuantizedStimulus(cells=8), None),
         (cb.QuantizedStimulus(cells=8, cost="ib"), None),
     ],

@@ -32,9 +32,7 @@ def test_the_information_levels_off_at_the_three_planted_classes():
     assert curves[0].get_ydata().tolist() == peaks
 
 
-@pytest.mark.parametrize(
-    "model", [cb.GaussianStimulus(axes="means"), cb.QuantizedStimulus(cells=6)]
-)
+@pytest.mark.parametrize("model", [cb.GaussianStimulus(), cb.QuantizedStimulus(cells=6)])
 def test_independent_spikes_stay_at_the_shuffled_level(model):
     study = cb.find_codebook(planted_patterns(is_coding=False), 3, model, **QUICK)
     held_out = study.held_out
@@ -53,6 +51,16 @@ def test_a_binary_gaussian_channel_gives_its_known_information(model):
     value, error = cb.held_out_information(patterns, [2], model, **QUICK).peak(2)
     assert 0.007 < error < 0.015
     assert value == pytest.approx(exact, abs=2.5 * error)
+
+
+def test_a_feature_hidden_in_white_noise_is_found():
+    # The pattern tells the sign of one sample among 60, all of the same variance.
+    random = np.random.default_rng(0)
+    stimulus, onsets = random.standard_normal(100_200), 100 * np.arange(1, 1001)
+    spikes = np.concatenate([onsets, onsets[stimulus[onsets - 7] > 0] + 4])
+    recording = cb.read_recording(spikes, stimulus, unit="ms", sampling="1 ms")
+    patterns = cb.cut_patterns(recording, window=("-60 ms", "-1 ms"))
+    assert 0.4 < cb.held_out_information(patterns, 2, **QUICK).peak(2)[0] < 1
 
 
 def test_repeats_of_one_stimulus_do_not_leak():
