@@ -95,7 +95,7 @@ def segment_around(chart: Chart, guess: Array, width: float) -> Segment | None:
     return Segment(chart, start, end) if start and end else None
 
 
-def find_root(segment: Segment, test: Test) -> Point:
+def find_root(segment: Segment, test: Test, tolerance: float = 1e-6) -> Point:
     """Where `test` changes sign, at a point where the chart is regular.
 
     Trials interpolate within the current bracket, so the later ones need one linearization.
@@ -115,7 +115,7 @@ def find_root(segment: Segment, test: Test) -> Point:
         position = (s - s_low) / (s_high - s_low)
         for _ in range(2):
             position += (s - progress(bracket.at(position))) / (bracket.slope(position) @ gauge)
-        point = bracket.solve(min(max(position, 0), 1), tolerance=1e-6)
+        point = bracket.solve(min(max(position, 0), 1), tolerance)
         if point is None:
             raise StepTooLong
         value = test(point)

@@ -155,7 +155,7 @@ def _resolve(segment: Segment, bounds: tuple[float, float]) -> tuple[list[Point]
     last: Event | None = None
     if len(end.limits) and end.limits.min() < -NOISE:
         crossed = end.limits < -NOISE
-        end = find_root(segment, lambda point: float(point.limits[crossed].min()))
+        end = find_root(segment, lambda point: float(point.limits[crossed].min()), 1e-11)
         if end.limits.min() < -1e-9:
             raise StepTooLong
         last = chart.at_limit(end)
