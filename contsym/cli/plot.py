@@ -110,7 +110,7 @@ def command(
     """
     from matplotlib.figure import Figure
 
-    from contsym.views.axes import picture_format
+    from contsym.views.axes import note_shortfall, picture_format
     from contsym.views.style import plain
 
     picture_format(output)
@@ -132,6 +132,8 @@ def command(
         raise InputError(f"--{min(wrong).replace('_', '-')} does not apply to this picture")
     ax = Figure(figsize=size, layout="constrained").subplots()
     draw(*subjects, ax=ax, **keywords, **filters.keywords())
+    if kind == "clustering":
+        note_shortfall(ax, diagrams[0])
     if title is not None:
         ax.set_title(plain(title, 200))
     contsym.plots.save(ax, output, dpi)

@@ -60,26 +60,28 @@ def add_legend(ax: Axes, heading: str = "") -> None:
         )  # fmt: skip
 
 
-def add_numbers(ax: Axes, spots: Mapping[int, Any]) -> None:
-    """Each node's id beside it."""
-    for node, spot in spots.items():
-        ax.annotate(str(node), tuple(spot), (3, -8), textcoords="offset points", fontsize="x-small")
+def add_numbers(ax: Axes, spots: Mapping[int, Any], kinds: Mapping[int, str]) -> None:
+    """Each special point's id beside it; a fold's on the other side from its neighbour's."""
+    for node, kind in kinds.items():
+        offset, side = ((-3, 3), "right") if kind == "fold" else ((3, -8), "left")
+        ax.annotate(
+            str(node), tuple(spots[node]), offset, textcoords="offset points", ha=side,
+            fontsize="x-small",
+        )  # fmt: skip
 
 
 def note_shortfall(ax: Axes, diagram: Diagram, name: str = "") -> None:
-    """Write in the picture that the diagram is incomplete, below any such note already there."""
+    """Write under the axes that the diagram is incomplete, below any such note already there."""
     if not (reason := style.shortfall(diagram)):
         return
     lines = textwrap.wrap(f"{name}: {reason}" if name else reason, 64)
     earlier = [text for text in ax.texts if text.get_gid() == "incomplete"]
-    anchor: Any = earlier[-1] if earlier else "axes fraction"
-    note = ax.annotate(
-        "\n".join(map(style.plain, lines)), (0, 0) if earlier else (0.015, 1), (0, -5),
-        xycoords=anchor, textcoords="offset points", va="top", fontsize="small",
-        color=style.ALARM, gid="incomplete", zorder=10,
-        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5},
+    above: Any = earlier[-1] if earlier else ax.xaxis.label if ax.axison else "axes fraction"
+    ax.annotate(
+        "\n".join(map(style.plain, lines)), (0, 0), (0, -4), ("axes fraction", above),
+        "offset points", va="top", fontsize="small", color=style.ALARM, gid="incomplete",
+        annotation_clip=False,
     )  # fmt: skip
-    note.set_in_layout(False)
 
 
 def picture_format(path: FilePath) -> str:

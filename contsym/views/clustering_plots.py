@@ -127,7 +127,7 @@ def _name_ticks(axis: Axis, labels: Sequence[str], shown: Any) -> None:
         places = np.arange(0, count, -(-count // most))
     names = [style.plain(labels[shown[k]], 24) for k in places]
     upright = isinstance(axis, XAxis) and len(names) * max(map(len, names)) > 48
-    look: dict[str, Any] = {"fontsize": "x-small"} if len(names) > 24 else {}
+    look: dict[str, Any] = {"fontsize": "x-small"} if upright or len(names) > 16 else {}
     axis.set_ticks(places, names, rotation=90 * upright, **look)
 
 

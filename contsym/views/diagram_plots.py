@@ -63,7 +63,8 @@ def diagram(
         if places := [[q.of(solution) for q in plane] for solution in found]:
             add_markers(ax, "lone", np.array(places))
     if ids:
-        add_numbers(ax, {node: drawing.point(*selection.nodes[node]) for node in selection.kinds})
+        spots = {node: drawing.point(*place) for node, place in selection.nodes.items()}
+        add_numbers(ax, spots, selection.kinds)
     label_axes(ax, plane[0].label, plane[1].label)
     if plane[0].name == "beta":
         _frame_beta(ax, [selection])

@@ -147,8 +147,8 @@ def add_markers(ax: Axes, kind: str, places: Array, size: float = 4.5) -> None:
         "mec": edge,
         "mew": 0.7,
     }
-    if kind in ("stall", "lone"):
-        size, look["mew"] = 7.0, 1.6 if kind == "stall" else 0.5
+    size *= 1.4 if shape.matplotlib in "PXx*" else 1
+    look["mew"] = 1.6 if kind == "stall" else 0.7
     # A fold often lies next to the point where its branch starts, and must not hide it.
     height = {"lone": 2.9, "fold": 3.0}.get(kind, 3.1)
     ax.plot(*places.T, ms=size, zorder=height, gid=kind, **look)

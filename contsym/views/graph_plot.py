@@ -118,7 +118,7 @@ def graph(
         spots = [layout.spots[node] for node, its in selection.kinds.items() if its == kind]
         add_markers(ax, kind, np.array(spots), 4.5 * thinning)
     if ids:
-        add_numbers(ax, {node: layout.spots[node] for node in selection.kinds})
+        add_numbers(ax, layout.spots, selection.kinds)
     _add_frame(ax, layout)
     note_shortfall(ax, diagram)
     if legend:
@@ -131,7 +131,7 @@ def _add_frame(ax: Axes, layout: Layout) -> None:
     for top, bottom in bands[1::2]:
         ax.axhspan(bottom, top, color="#F2F2F2", lw=0, zorder=0)
     ax.set_yticks([sum(band) / 2 for band in bands], list(map(style.typeset, layout.bands)))
-    ticks = np.unique(np.linspace(0, len(layout.betas) - 1, 7).round().astype(int))
+    ticks = np.arange(len(layout.betas))[:: -(-len(layout.betas) // 6)]
     ax.set_xticks(layout.places[ticks], [f"{beta:.4g}" for beta in layout.betas[ticks]])
     ax.set(xlim=layout.places[[0, -1]], ylim=(bands[-1][1] if bands else -1, 0))
     ax.set_xlabel("β (nodes evenly spaced)")

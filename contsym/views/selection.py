@@ -174,6 +174,8 @@ def _named_branches(diagram: Diagram, given: Any) -> list[Branch]:
 
 
 def _named_isotropies(diagram: Diagram, given: Any) -> set[Any]:
+    if not (isinstance(given, Iterable) or hasattr(given, "orbit_size")):
+        raise InputError(f"cannot read the isotropy {given!r}: write it as 'S3xS1' or [3, 1]")
     single = isinstance(given, str) or hasattr(given, "orbit_size")
     single = single or all(isinstance(size, int) for size in given)
     known = {str(branch.isotropy): branch.isotropy for branch in diagram.all_branches}

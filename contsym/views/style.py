@@ -122,7 +122,7 @@ def typeset(isotropy: Any) -> str:
     name = _with_powers(isotropy)
     if name == "1":
         return "trivial"
-    if not re.fullmatch(r"([A-Z]\d+(\^\d+)?(×| \| )?)+", name):
+    if not re.fullmatch(r"([A-Z]\d+(\^\d+)?(\([a-z0-9,^]+\))?(×| \| )?)+", name):
         return plain(name, 40)
     name = re.sub(r"\^(\d+)", r"^{\1}", re.sub(r"([A-Z])(\d+)", r"\1_{\2}", name))
     return "$" + name.replace("×", r"{\times}").replace(" | ", r"\;|\;") + "$"

@@ -21,7 +21,7 @@ from contsym.views.selection import Span
 View = Callable[[Array], Array]
 
 # In widths of the view: the distance allowed from the true branch, and of a chord from the curve.
-ACCURACY, SMOOTHNESS = 3e-4, 4e-5
+ACCURACY, SMOOTHNESS = 1e-4, 4e-5
 # Knots closer than this, relative to their neighbours, differ by little more than round-off.
 _CROWDED = 1e-5
 _SHORTEST_GAP = 1e-7
