@@ -25,6 +25,8 @@ from contsym.symmetry.groups import BlockPermutations, SymmetryGroup, generated
 
 _MOST_VARIABLES = 4000
 _CLIMBERS = 16
+# An ascent that gets this many units from the start has found F unbounded.
+_UNBOUNDED = 1e4
 
 
 def equivariant(
@@ -151,7 +153,7 @@ class FieldProblem(Problem):
         )
 
     def step_work(self, rows: int) -> float:
-        return 1.5 + 0.4 * rows * self.field.is_slow + (self.initial.size / 70) ** 2
+        return 2 + 0.8 * rows * self.field.is_slow + (self.initial.size / 70) ** 2
 
     def start(self) -> Departure:
         found = self.settle(self.initial.ravel(), self.beta_start)
@@ -189,7 +191,7 @@ class FieldProblem(Problem):
         return self.initial.ravel() + spread * random.standard_normal(self.initial.size)
 
     def ascend(self, state: Array, beta: float) -> Summit | None:
-        return next(iter(self._climb(state[None], beta, 400)), None) if self.cost else None
+        return next(iter(self._climb(state[None], beta, 130)), None) if self.cost else None
 
     def summits(
         self, beta: float, incumbent: Departure | None, random: np.random.Generator, widely: bool
@@ -201,9 +203,9 @@ class FieldProblem(Problem):
             chart: Any = incumbent.chart
             nudge = 0.3 * (self.sample(random) - self.initial.ravel())
             starts.append(chart.state(incumbent.point.y).ravel() + nudge)
-        return self._climb(np.array(starts), beta, 80)
+        return self._climb(np.array(starts), beta, 20)
 
-    def _climb(self, starts: Array, beta: float, iterations: int) -> list[Summit]:
+    def _climb(self, starts: Array, beta: float, cycles: int) -> list[Summit]:
         cost, height = self.cost, self.rate * self.unit**2
         assert cost is not None
 
@@ -212,7 +214,13 @@ class FieldProblem(Problem):
             longest = abs(updates).max(axis=1, keepdims=True) / self.unit
             return cost.value(xs, beta) / height, updates / np.maximum(2 * longest, 1)
 
-        ends = climb(evaluate, starts, iterations, 1e-10)[0]
+        def has_escaped(xs: Array, values: Any = None) -> Array:
+            return abs(xs - self.initial.ravel()).max(axis=1) > _UNBOUNDED * self.unit
+
+        ends = climb(evaluate, starts, cycles, 1e-10, has_escaped)[0]
+        ends = ends[~has_escaped(ends)]
+        if not len(ends):
+            return []
         summits = map(Summit, cost.value(ends, beta), cost.slope(ends, beta), ends)
         return sorted((s for s in summits if np.isfinite(s.F)), key=lambda summit: -summit.F)
 

@@ -1,212 +1,23 @@
-"""Any smooth cost on the simplex, with every entry of q an unknown."""
+"""Any smooth cost on the simplex: one class's term, or a cost that couples the classes."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from contsym.arrays import Array
-from contsym.continuation.corrector import correct
-from contsym.continuation.linearization import NO_LIMITS, Linearization
-from contsym.continuation.spectrum import Part, SelfAdjoint
-from contsym.problems.base import Declaration, Energies
+from contsym.problems.base import Declaration
 from contsym.problems.clustering import ClusteringProblem
 from contsym.problems.derivatives import Cost
-from contsym.problems.faces import TOUCHING, FaceChart
 from contsym.problems.groups import Group
-
-# The cost is never asked for a q below e^_FLOOR, where powers of 1/q would overflow.
-_FLOOR = -250.0
-_SHALLOW = -50.0
-
-
-class SimplexChart(FaceChart):
-    """The unknowns are z = (q^γ − 1)/γ, in which the gradient is smooth down to the boundary.
-
-    γ = 0, that is z = ln q, for an entropy of infinite slope. Where q is too small to hand to the
-    cost, the gradient is extended linearly in z.
-    """
-
-    def __init__(self, problem: SimplexProblem, groups: Sequence[Group]) -> None:
-        super().__init__(problem, groups, np.full(problem.size, problem.size**0.5))
-        self.gamma = problem.exponent
-        self.has_near_faces, self.has_far_faces = self.gamma > 0, self.gamma == 0
-        self.pinned_value = -1 / self.gamma if self.gamma else 0.0
-        self.side = np.array([group.side for group in groups])
-        # [i, j] is how many classes of group j share their objects with one of group i.
-        self.sharing = (self.side[:, None] == self.side) * self.sizes
-        self.padding = problem.padding[self.side]
-        self.work = 2 + (len(groups) * problem.size / 70) ** 3 + len(groups) * problem.work / 1e5
-
-    @cached_property
-    def pinned(self) -> Array:
-        return self.vanished | self.padding
-
-    def _raw_log_q(self, y: Array, vanished: Array) -> Array:
-        z = self.rows(y)
-        with np.errstate(divide="ignore"):
-            log_q = np.log1p(np.maximum(self.gamma * z, -1)) / self.gamma if self.gamma else z
-        return np.where(vanished, -np.inf, np.where(self.padding, -1.0, log_q))
-
-    def log_q(self, y: Array) -> Array:
-        return self._raw_log_q(y, self.vanished)
-
-    def _lifted(self, log_q: Array) -> Array:
-        return _raised(log_q)
-
-    def _equations(self, y: Array, vanished: Array) -> tuple[Array, ...]:
-        """q, dq/dz, the gradient and its derivative in z, and the blocks; all per unit weight."""
-        log_q = self._lifted(self._raw_log_q(y, vanished))
-        q, stretch = np.exp(log_q), np.exp((1 - self.gamma) * log_q)
-        gradient, hessian, blocks = self.problem.second_order(self.groups, q, y[-1])
-        z = np.where(vanished, self.pinned_value, self.rows(y))
-        beyond = np.where(self.padding, 0.0, z - self.problem.coordinate(log_q))
-        if not self.gamma:
-            beyond[vanished] = 0.0
-        weights = self.problem.weights[self.side]
-        hessian = hessian * stretch / weights[:, :, None, None]
-        blocks = blocks * stretch[:, None] / weights[:, :, None]
-        gradient = gradient / weights + np.tensordot(hessian, beyond)
-        depth = abs(beyond).max()
-        if depth > 5 and not self.gamma and self.problem.couples_classes:
-            # The slope of the extension depends on the other q, so the Hessian grows with depth.
-            deeper = np.exp(log_q + 5 / depth * beyond)
-            further = self.problem.second_order(self.groups, deeper, y[-1])[1] * deeper
-            hessian += (
-                (further / weights[:, :, None, None] - hessian) * (log_q > _SHALLOW) * depth / 5
-            )
-        return q + stretch * beyond, stretch, gradient, hessian, blocks
-
-    def _shares(self, stretch: Array, free: Array) -> Array:
-        """[i, j, y]: the weight of group j in the multiplier of object y that group i sees."""
-        shares = self.sharing[:, :, None] * (stretch * free)
-        return shares / (shares.sum(axis=1, keepdims=True) + 1e-300)
-
-    def _margins(self, gradient: Array, hessian: Array, shares: Array, vanished: Array) -> Array:
-        if self.gamma:
-            return np.einsum("ijy,jy->iy", shares, gradient) - gradient
-        return np.tensordot(hessian, vanished)
-
-    def margins(self, y: Array, i: int, vanished: Array) -> Array:
-        masks = self.vanished.copy()
-        masks[i] = vanished
-        # Objects just taken back still hold the pinned value; put them far above the lost ones.
-        y = np.append(np.where(self.vanished & ~masks, self._released, self.rows(y)), y[-1])
-        _, stretch, gradient, hessian, _ = self._equations(y, masks)
-        return self._margins(gradient, hessian, self._shares(stretch, ~masks), masks)[i]
-
-    @property
-    def _released(self) -> float:
-        return self.pinned_value if self.gamma else _SHALLOW
-
-    def touching(self, y: Array) -> Array:
-        return (self.rows(y) < self.pinned_value + TOUCHING) & self.has_near_faces & ~self.padding
-
-    def linearize(self, y: Array) -> Linearization:
-        q, stretch, gradient, hessian, blocks = self._equations(y, self.vanished)
-        count, size = self.shape
-        free = ~self.pinned
-        shares = self._shares(stretch, free)
-        if self.log_q(y)[free].min() > 2 * _SHALLOW:
-            mixed = self.problem.mixed(self.groups, np.maximum(q, np.exp(_FLOOR)), y[-1])
-            mixed = mixed / self.problem.weights[self.side]
-        else:  # the linear extension depends on β too, in proportion to the depth
-            shift = 1e-4 * self.beta_unit(y)
-            later = self._equations(np.append(y[:-1], y[-1] + shift), self.vanished)[2]
-            mixed = (later - gradient) / shift
-
-        def excess(values: Array) -> Array:
-            return np.einsum("ijy,jy...->iy...", shares, values) - values
-
-        # Each equation is the multiplier less the gradient, plus the error in Σ q = 1.
-        capacity = self.sharing @ (stretch * free) + 1e-300
-        residual = excess(gradient) + (self.sharing @ (q * free) - 1) / capacity
-        jacobian = excess(hessian)
-        objects = np.arange(size)
-        jacobian[:, objects, :, objects] += shares.transpose(2, 0, 1)
-        jacobian = _pin(jacobian.reshape(count * size, -1), free.ravel())
-        limits = NO_LIMITS
-        if self.on_face or self.gamma:
-            margins = self._margins(gradient, hessian, shares, self.vanished)
-            room = self.rows(y) - self.pinned_value
-            limits = np.r_[margins[self.vanished], room[free & self.has_near_faces]]
-
-        def parts() -> list[Part]:
-            roots = np.sqrt(self.sizes[:, None] * stretch * self.problem.weights[self.side])
-            own = [SelfAdjoint(_pin(-blocks[i], free[i]), roots[i]) for i in self.watched]
-            # The Jacobian also maps a change in Σ q onto the constraint space; project that out.
-            spread = jacobian.reshape(-1, count, size)
-            along = (
-                np.einsum("aiy,ij->ajy", spread * free, self.sharing > 0)
-                * shares[range(count), range(count)]
-            )
-            fixed = (spread - along).reshape(count, size, count, size)
-            fixed[:, objects, :, objects] += (shares * free[:, None]).transpose(2, 0, 1)
-            return [SelfAdjoint(fixed.reshape(jacobian.shape), roots.ravel()), *own]
-
-        return Linearization(
-            np.where(free, residual, self.rows(y) - self.pinned_value).ravel(),
-            jacobian,
-            (excess(mixed) * free).ravel(),
-            parts,
-            limits,
-            self.sizes[:, None] * q,
-        )
-
-    def energies(self, y: Array) -> Energies:
-        value, slope = self.problem.totals(self.groups, np.exp(self.log_q(y).clip(_FLOOR)), y[-1])
-        return Energies(value, value - float(y[-1]) * slope, slope)
-
-    def state(self, y: Array) -> Any:
-        q = self.expanded(np.exp(self.log_q(y)))
-        spans = zip(self.problem.spans(len(q)), self.problem.sides)
-        parts = tuple(q[span, :size] for span, (_, size) in spans)
-        return parts if len(parts) > 1 else parts[0]
-
-    def row_change(self, y: Array, i: int, change: Array) -> Array:
-        stretch = np.exp((1 - self.gamma) * self.log_q(y)[i].clip(_FLOOR))
-        return (stretch * change * ~self.pinned[i])[~self.padding[i]]
-
-
-class CoupledChart(SimplexChart):
-    """Here the objects that one class has lost can be what keeps others lost to another."""
-
-    def _lifted(self, log_q: Array) -> Array:
-        return _raised(log_q.reshape(1, -1)).reshape(log_q.shape)
-
-    def attracting_faces(
-        self, y: Array, vanished: Array, rows: Sequence[int], floor: float = 0.0
-    ) -> Array:
-        vanished = vanished & ~self.padding
-        while vanished.any():
-            shallow = np.append(np.where(self.vanished & ~vanished, _SHALLOW, self.rows(y)), y[-1])
-            kept = vanished & (
-                np.tensordot(self._equations(shallow, vanished)[3], vanished) > floor
-            )
-            if kept.sum() == vanished.sum():
-                break
-            vanished = kept
-        return vanished
-
-    def before_release(self, y: Array, released: Array) -> Array:
-        # The depth magnifies any error in the other entries, so those settle first.
-        settled = correct(*self.on_faces(y, self.vanished | released), position_only=True)
-        return y if settled is None else settled.y
-
-    def after_release(self, y: Array, released: Array) -> tuple[Self, Array]:
-        if self.gamma or not released.any():
-            return self, y
-        shallow = np.append(np.where(released, _SHALLOW, self.rows(y)), y[-1])
-        return self.on_faces(y, self.attracting_faces(shallow, self.vanished, (), -TOUCHING))
+from contsym.problems.simplex_charts import FLOOR, CoupledChart, SimplexChart
 
 
 class SimplexProblem(ClusteringProblem):
-    couples_classes = False
-
     def __init__(
         self, declaration: Declaration, sides: Sequence[tuple[int, int]], cost: Cost
     ) -> None:
@@ -262,7 +73,7 @@ class SimplexProblem(ClusteringProblem):
         )
 
     def evaluate(self, log_q: Array, beta: float) -> tuple[Array, Array, Array]:
-        log_q = log_q.clip(_FLOOR)
+        log_q = log_q.clip(FLOOR)
         flat = np.exp(log_q).reshape(-1, self.cost.sample.size)
         *terms, gradient = self.cost.first_order(flat, beta)
         value, slope = (term.reshape(len(log_q), -1).sum(axis=1) for term in terms)
@@ -295,8 +106,6 @@ class SeparableProblem(SimplexProblem):
 
 class CoupledProblem(SimplexProblem):
     """The cost takes all the classes at once."""
-
-    couples_classes = True
 
     def grouped_chart(self, groups: Sequence[Group]) -> SimplexChart:
         return CoupledChart(self, groups)
@@ -332,26 +141,3 @@ class CoupledProblem(SimplexProblem):
     def totals(self, groups: Sequence[Group], q: Array, beta: float) -> tuple[float, float]:
         whole = self._spread(groups, q)[0]
         return float(self.cost.value(whole, beta)[0]), float(self.cost.slope(whole, beta)[0])
-
-
-def _pin(matrix: Array, free: Array) -> Array:
-    """`matrix` with the identity in the rows and columns that are not free."""
-    return matrix if free.all() else np.where(free[:, None] & free, matrix, np.eye(len(free)))
-
-
-def _raised(log_q: Array) -> Array:
-    """ln q lifted above the floor by narrowing wide gaps between the deep values of each class.
-
-    Their order and narrow gaps survive, so sums of tiny terms keep their leading ones, and the
-    linear extension of the gradient is exact for logarithms of such sums.
-    """
-    raised = log_q.copy()
-    for row in raised if log_q.min() < 2 * _SHALLOW else ():
-        deep = np.flatnonzero(row < _SHALLOW)
-        deep = deep[np.argsort(-row[deep])]
-        gaps = -np.diff(np.r_[_SHALLOW, np.maximum(row[deep], -1e300)])
-        widest = 40.0
-        while np.minimum(gaps, widest).sum() > _SHALLOW - _FLOOR:
-            widest *= 0.8
-        row[deep] = _SHALLOW - np.cumsum(np.minimum(gaps, widest))
-    return raised

@@ -74,8 +74,9 @@ class Splitting:
         strata = list(islice(self.strata(), _MOST_TYPES + 1))
         if len(strata) > _MOST_TYPES:
             event.note = f"only {_MOST_TYPES} isotropy types were tried at a multiple point"
-        unbroken = crossing_directions(event) if event.crossings[0] else np.empty(0)
-        found, doubtful = [], []
+        unbroken: Any = crossing_directions(event) if event.crossings[0] else ()
+        found: list[Departure] = []
+        doubtful = []
         for subgroup, directions in strata:
             chart = host.problem.fixed_by(subgroup.generators)
             origin = chart.holding(host.cells(event.y), event.beta)
@@ -105,7 +106,7 @@ class Splitting:
         return min(max(16 * orbits, 32), 12 * dimension**2)
 
     def _along_axis(self, chart: Any, origin: Array, axis: Array) -> Iterator[Departure]:
-        """The two half-branches of the equivariant branching lemma, or one if they are conjugate."""
+        """The two half-branches of the equivariant branching lemma; one if they are conjugate."""
         cells = chart.cells(axis)
         opposite = abs(self.host.subgroup.images(cells) + cells).max(axis=(1, 2)).min() < 1e-7
         for direction in [axis] if opposite else [axis, -axis]:

@@ -11,6 +11,7 @@ import contsym
 _BITS = 1 / np.log(2)
 # Keeps the logarithm of an empty pair of classes finite.
 _TINY = 1e-300
+_MOST_UNKNOWNS = 6000
 
 
 @contsym.hookimpl
@@ -26,8 +27,15 @@ def joint_quantization(
 ) -> contsym.Problem:
     """Joint quantization: H(S|X) + H(T|Y) + β·I(S;T), in bits."""
     rows = classes if stimulus_classes is None else stimulus_classes
-    terms = Terms(table.joint.toarray() if sparse.issparse(table.joint) else table.joint, rows)
+    if (unknowns := (rows + classes) * max(table.joint.shape)) > _MOST_UNKNOWNS:
+        raise contsym.InputError(
+            f"joint works with a dense Hessian, and (M + N) × the longer side of the table is "
+            f"{unknowns:,}, above the limit of {_MOST_UNKNOWNS:,}: pool rows or columns first"
+        )
+    terms = Terms(sparse.csr_array(table.joint).toarray(), rows)
     p, p_x, p_y = terms.p, terms.p_x, terms.p_y
+    correlations = np.linalg.svd(p / np.sqrt(np.outer(p_x, p_y)), compute_uv=False)[1:]
+    strongest = correlations.max(initial=0.0)
     return contsym.invariant(
         g=contsym.Function(
             terms.entropy, gradient=terms.entropy_gradient, hessian=terms.entropy_hessian
@@ -41,7 +49,7 @@ def joint_quantization(
         classes=(rows, classes),
         units="bits",
         data=table,
-        beta_scale=2.0,
+        beta_scale=2 / strongest**2 if strongest > 1e-6 else 2.0,
         observables={
             "I(S;T)": lambda q, beta: _information(q[0] @ p @ q[1].T),
             "I(X;S)": lambda q, beta: _information(q[0] * p_x),
@@ -107,4 +115,4 @@ class Terms:
 
 def _information(joint: Any) -> float:
     margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
-    return float(_BITS * (margins - entr(joint).sum()))
+    return max(float(_BITS * (margins - entr(joint).sum())), 0.0)
