@@ -33,9 +33,15 @@ def tsallis(
     joint = sparse.csr_array(table.joint).toarray()
     p_x, p_y = joint.sum(axis=1), joint.sum(axis=0)
 
+    def deformed_log(q):
+        if alpha == 1:
+            return np.log(q)
+        if abs(alpha - 1) < 0.02:  # where the plain formula cancels
+            return np.expm1((alpha - 1) * np.log(q)) / (alpha - 1)
+        return (q ** (alpha - 1) - 1) / (alpha - 1)
+
     def entropy(q):
-        terms = -q * np.log(q) if alpha == 1 else (q - q**alpha) / (alpha - 1)
-        return np.dot(p_y, terms) / np.log(2)
+        return -np.dot(p_y, q * deformed_log(q)) / np.log(2)
 
     def information(q):
         p_xt = np.dot(joint, q)

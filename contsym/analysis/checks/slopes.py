@@ -40,9 +40,12 @@ class Slopes:
     def findings(self) -> Iterator[Finding]:
         """Stops at a wrong derivative, since those above it have nothing to be compared with."""
         function = self.cost.function
-        yield self._repeatable()
+        basics = [self._repeatable()]
         if function.batched:
-            yield from (self._batched(name) for name in BATCHED if getattr(function, name))
+            basics += [self._batched(name) for name in BATCHED if getattr(function, name)]
+        yield from basics
+        if any(finding.status == "failed" for finding in basics):
+            return
         rules: dict[str, Callable[[Array], Comparison]] = {"gradient": self._gradient}
         if self.beta:
             rules |= {"slope": self._slope, "mixed": self._mixed}
