@@ -79,9 +79,9 @@ class Annealer:
         reach = min((beta - y[-1]) / (tangent[-1] + 1e-300), _LONGEST_PREDICTION)
         guess = np.append((y + reach * tangent)[:-1], beta)
         if self.continuation == "arclength" and beta < end:
-            ahead = correct(chart, y + reach * tangent, tangent, spectrum=False)
-            if ahead and y[-1] + 0.5 * _SHORTEST * self.step < ahead.beta < end:
-                return ahead.y
+            solved = correct(chart, y + reach * tangent, tangent, spectrum=False)
+            if solved and y[-1] + 0.5 * _SHORTEST * self.step < solved.beta < end:
+                return solved.y
         return guess
 
     def _state(self, chart: Any, y: Array, shaken: bool = False) -> Array:

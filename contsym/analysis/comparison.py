@@ -43,8 +43,11 @@ class Run:
         return [solution.isotropy for solution in self._stages()]
 
     def _stages(self) -> list[Any]:
-        low = max(self.diagram.beta_min, self.diagram.envelope.pieces[0].low)
-        return [self.diagram.best(beta) for beta in (low, *(t.beta for t in self.transitions))]
+        # A transition's own β may lie a round-off before the piece that it starts.
+        starts = np.array([p.low for p in self.diagram.envelope.pieces])
+        betas = [starts[starts <= t.beta + 1e-6 * abs(t.beta)].max() for t in self.transitions]
+        low = self.diagram.beta_min
+        return [self.diagram.best(max(beta, low)) for beta in (starts[0], *betas)]
 
     def rows(self, every: int = 1) -> list[dict[str, Any]]:
         """The transitions, each with the solution just after it, and the curve, in order of β."""
@@ -58,7 +61,7 @@ class Run:
         return {
             "run": self.label,
             "kind": "transition" if change else "curve",
-            "beta": solution.beta,
+            "beta": (change or solution).beta,
             "order": change and change.order,
             "jump": change and change.jump,
             "isotropy": str(solution.isotropy),
@@ -136,10 +139,9 @@ def compare(
     subjects = _built(problems, data, classes, sweep or {}, options or {})
     untraced = [subject for subject in subjects.values() if isinstance(subject, Problem)]
     end = common_end(untraced, betas) if beta_max is None else beta_max
+    settings.setdefault("explore", "best")
     diagrams = {
-        label: trace(subject, end, **{"explore": "best"} | settings)
-        if isinstance(subject, Problem)
-        else subject
+        label: trace(subject, end, **settings) if isinstance(subject, Problem) else subject
         for label, subject in subjects.items()
     }
     every = 1

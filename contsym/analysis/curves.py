@@ -15,6 +15,7 @@ from contsym.analysis.frontier import (
     Path,
     annealing_arcs,
     constrained_arcs,
+    meet,
 )
 from contsym.analysis.series import Series
 from contsym.analysis.spans import Mark
@@ -114,9 +115,9 @@ def convexity_changes(diagram: Diagram) -> list[Bend]:
     for before, after in pairwise(span for span in spans if span not in straight):
         end, start = before.last, after.first
         apart = start["D"] - end["D"] > 1e-6 * np.ptp(path.values("D"))
-        if apart or unknown & {before, after}:
+        if (apart and not meet(before, after)) or unknown & {before, after}:
             continue
-        if abs(start["beta"] - end["beta"]) > 1e-6 * abs(end["beta"]):
+        if abs(start["beta"] - end["beta"]) > 1e-6 * abs(end["beta"]) and not meet(before, after):
             bends.append(Bend("kink", *(float(end[name]) for name in ("beta", "D", "G"))))
         elif (end["beta"] - before.first["beta"]) * (after.last["beta"] - start["beta"]) < 0:
             bends.append(Bend("inflection", *(float(end[name]) for name in ("beta", "D", "G"))))
@@ -175,7 +176,9 @@ def _curve(diagram: Diagram, asked: dict[str, Any], by_information: bool) -> Tra
     rising = target_sign * targets
     outside = (rising > known.max() + slack) | ((rising < known[0] - slack) & (not starts_idle))
     if outside.any():
-        low, high = sorted((target_sign * known[0] + 0.0, target_sign * known.max() + 0.0))
+        low, high = sorted(
+            target_sign * v if abs(v) > slack else 0 for v in (known[0], known.max())
+        )
         raise InputError(
             f"{keyword} = {targets[outside][0]:.10g} is outside the traced range "
             f"{low:.10g} to {high:.10g}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -83,17 +84,16 @@ def constrained_arcs(diagram: Diagram) -> list[Arc]:
     optima = annealing_arcs(diagram, diagram.beta_min)
     arcs = optima[:1]
     rivals = _Rivals(diagram)
+    extent = optima[-1].span.last["D"] - optima[0].span.first["D"]
     for arc in optima[1:]:
         before, after = arcs[-1].span, arc.span
         low, high = before.last["D"], after.first["D"]
-        if high - low > _SAME * (optima[-1].span.last["D"] - arcs[0].span.first["D"]) + 1e-15 * abs(
-            high
-        ):
-            node = after.on.curve.stations[round(after.start)].node
+        if high - low > _SAME * extent + 1e-15 * abs(high):
+            node = _node_at(after, after.start)
             if node is not None and diagram.atlas.nodes[node].kind == "continuum":
                 arcs.append(Arc(_Bridge(before, after), STRAIGHT))
-            else:
-                arcs += rivals.envelope(before.last, after.first)
+            elif not meet(before, after):
+                arcs += rivals.envelope(before, after)
         arcs.append(arc)
     return arcs
 
@@ -121,30 +121,57 @@ class _Rivals:
                 ]
             yield from (run for run in self._runs[branch.id] if run.low < high and low < run.high)
 
-    def envelope(self, first: Mark, last: Mark) -> list[Arc]:
-        low, high = first["D"], last["D"]
+    def envelope(self, before: Span, after: Span) -> list[Arc]:
+        low, high = before.last["D"], after.first["D"]
         cuts = (run.span.cut("D", low, high) for run in self._within(low, high))
         runs = [_LevelRun(span) for span in cuts if span.last["D"] > span.first["D"]]
         with np.errstate(all="ignore"):
-            pieces = Envelope(self.diagram.atlas, list(runs)).pieces
-        spans = [
-            piece.run.span.cut("D", piece.low, piece.high)  # type: ignore[attr-defined]
-            for piece in pieces
-            if piece.high - piece.low > _SAME * (high - low)
-        ]
+            pieces: list[Any] = Envelope(self.diagram.atlas, list(runs)).pieces
+        wide = (piece for piece in pieces if piece.high - piece.low > _SAME * (high - low))
+        spans = _unbroken([before, *(p.run.span.cut("D", p.low, p.high) for p in wide), after])
+
         # R is continuous. Where what is known steps, a better solution exists on the lower side.
-        ends = [first, *(mark for span in spans for mark in (span.first, span.last)), last]
-        steps = [
-            after["G"] - before["G"] + before["beta"] * (after["D"] - before["D"])
-            if after["D"] - before["D"] < 1e-6 * (high - low)
-            else 0.0
-            for before, after in zip(ends[::2], ends[1::2])
-        ]
-        slack = 1e-7 * (1 + abs(last["G"])) if self.diagram.is_live else np.inf
-        return [
-            Arc(span, BOUND if entering < -slack or leaving > slack else _status(span))
-            for span, (entering, leaving) in zip(spans, pairwise(steps))
-        ]
+        def step(left: Span, right: Span) -> float:
+            end, start = left.last, right.first
+            across = start["D"] - end["D"]
+            touches = across < 1e-6 * (high - low) and not meet(left, right)
+            return start["G"] - end["G"] + end["beta"] * across if touches else 0.0
+
+        slack = 1e-7 * (1 + abs(after.first["G"])) if self.diagram.is_live else np.inf
+        steps = pairwise(step(*pair) for pair in pairwise(spans))
+        arcs, floor = [], after.first["G"]
+        for span, (entering, leaving) in reversed(list(zip(spans[1:-1], steps))):
+            status = BOUND if entering < -slack or leaving > slack else _status(span)
+            # A solution of higher D meets the constraint too, so G never rises with the level.
+            if span.last["G"] < floor - slack:
+                if span.first["G"] <= floor:
+                    continue
+                span = Span(span.on, span.first, span.mark("G", floor))
+            arcs.append(Arc(span, status))
+            floor = span.first["G"]
+        return arcs[::-1]
+
+
+def _node_at(span: Span, position: float) -> int | None:
+    return None if position % 1 else span.on.curve.stations[int(position)].node
+
+
+def meet(before: Span, after: Span) -> bool:
+    """Whether one span ends at the node where the other starts.
+
+    Their values can still differ by about 1e-7, where that node is a corner at infinite θ.
+    """
+    node = _node_at(before, before.stop)
+    return node is not None and node == _node_at(after, after.start)
+
+
+def _unbroken(spans: list[Span]) -> list[Span]:
+    """Without what fills the sliver between two spans that meet."""
+    kept: list[Span] = []
+    for span in spans:
+        joins = (k for k, earlier in enumerate(kept) if meet(earlier, span))
+        kept[next(joins, len(kept)) + 1 :] = [span]
+    return kept
 
 
 def _status(span: Span) -> str:
@@ -184,7 +211,9 @@ class Path:
                 found += [(arc, mark) for mark in marks]
             elif inside:
                 near, k_near = self._places[j - 1] if at_most else (arc, 0)
-                joined = values[j] - values[j - 1] <= 1e3 * _SAME * np.ptp(values)
+                joined = meet(self._places[j - 1][0].span, arc.span) or (
+                    name != "beta" and values[j] - values[j - 1] <= 10 * _SAME * np.ptp(values)
+                )
                 stand_in = near if joined else Arc(near.span, BOUND)
                 found += [(stand_in, near.span.marks[k_near])] * len(inside)
             found += [(arc, arc.span.marks[k])] * (len(wanted) - len(inside))

@@ -40,7 +40,7 @@ class HardLimit:
         if name not in observables:
             raise InputError(f"{self.problem.name} reports {', '.join(['D', *observables])}")
         least = self.problem.classes if isinstance(self.problem, SimplexProblem) else 0
-        clusterings = (hard_q(row, max(n, least)) for n, row in zip(self.classes, self.labels))
+        clusterings = (hard_q(row, max(n, least)) for n, row in enumerate(self.labels, 1))
         with np.errstate(all="ignore"):
             return np.array([observables[name](q, self.problem.beta_max) for q in clusterings])
 
@@ -56,7 +56,7 @@ def hard_limit(problem: Problem, classes: int | None = None, *, seed: int = 0) -
     It is the limit of the optimum as β → ∞ when D is convex, as I(X;T) and −E‖y − centroid‖² are.
     """
     cost = _hard_cost(problem)
-    own = getattr(problem, "cap", problem.classes)  # type: ignore[attr-defined]
+    own: Any = getattr(problem, "cap", problem.classes)  # type: ignore[attr-defined]
     if classes is None and own is None:
         raise InputError(f"{problem.name} has no cap on N: give hard_limit the most classes to try")
     most = MOST_CLASSES if isinstance(problem, FastProblem) else own

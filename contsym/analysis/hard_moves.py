@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,9 @@ class FastHardCost(HardCost):
         self.work = problem.work + 3e4
         self.most_moves, self.most_classes = min(self.form.size + 20, 500), self.form.size
         by_object = self.form.statistics.T
-        self.columns = by_object.tocsr() if self.form.is_sparse else np.ascontiguousarray(by_object)
+        self.columns: Any = (
+            by_object.tocsr() if self.form.is_sparse else np.ascontiguousarray(by_object)
+        )
 
     def _moments(self, labels: Array, classes: int) -> Array:
         return self.form.moments(hard_q(labels, classes)) + _ZERO * self.form.totals

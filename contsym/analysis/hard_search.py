@@ -70,7 +70,7 @@ class HardSearch:
         best = current = self._descend(self._melted(self._grown(fewer, classes), classes), classes)
         record = height = self.cost.value(best)
         for attempt in range(self._swaps(classes)):
-            dropped = self.random.integers(classes)
+            dropped = int(self.random.integers(classes))
             if attempt % 2 and classes < self.cost.most_classes:
                 trial = self._merged(self._grown(current, classes + 1), dropped)
             else:
@@ -91,7 +91,7 @@ class HardSearch:
         for _ in range(rounds if isinstance(self.cost, FastHardCost) else 0):
             assert isinstance(self.cost, FastHardCost)
             count = min(
-                self.size, _MOST_PIECES, self.random.integers(2 * classes, 3 * classes + 30)
+                self.size, _MOST_PIECES, int(self.random.integers(2 * classes, 3 * classes + 30))
             )
             founders = self.random.choice(self.size, count, replace=False, p=self._chances)
             alone = 1.0 * (np.arange(self.size) == founders[:, None])

@@ -87,15 +87,15 @@ def _roots(segment: Segment, part: int, halvings: int) -> list[Point]:
             ]
         except (StepTooLong, IndexError):
             pass
-    elif sum(abs(end.tests[part]).min() for end in (segment.start, segment.end)) > (
-        0.2 * segment.length**2
-    ):
+    elif segment.start.weakest + segment.end.weakest > 0.2 * segment.length**2:
         return []
     middle = segment.solve(0.5) if halvings else None
     if middle is None:
         return []
-    halves = (
-        Segment(segment.chart, segment.start, middle),
-        Segment(segment.chart, middle, segment.end),
-    )
+    points = segment.start, middle, segment.end
+    first, central, last = (abs(point.tests[part]).min() for point in points)
+    is_straight = abs(first - 2 * central + last) < 0.5 * min(first, central, last) + RESOLVED
+    if is_straight and before == middle.counts[part] == after:
+        return []
+    halves = (Segment(segment.chart, *ends) for ends in pairwise(points))
     return [root for half in halves for root in _roots(half, part, halvings - 1)]

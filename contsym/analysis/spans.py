@@ -12,7 +12,7 @@ from attrs import frozen
 
 from contsym.arrays import Array
 from contsym.continuation.chart import Point
-from contsym.continuation.corrector import LOOSE
+from contsym.continuation.corrector import LOOSE, correct
 from contsym.continuation.segment import Segment
 from contsym.diagram.branch import Branch
 from contsym.diagram.solution import Solution
@@ -138,6 +138,8 @@ def _bisect(on: Branch, first: Mark, last: Mark, name: str, values: Sequence[flo
         return []
     middle = len(values) // 2
     bracket = _Bracket(on, first, last, name)
+    if len(values) == 1 and name == "beta" and (alone := bracket.at_beta(values[0])):
+        return [alone]
     mark, error = bracket.solve(values[middle])
     if error < _CONVERGED:
         return [mark if k == middle else bracket.guess(value) for k, value in enumerate(values)]
@@ -190,9 +192,21 @@ class _Bracket:
 
     def _corrected(self, s: float) -> tuple[Point | None, float]:
         """None also where Newton's method has slid onto a branch that crosses this one."""
-        point = self.segment.solve(s, LOOSE, spectrum=False)
-        miss = self.chart.length(point.y, point.y - self.segment.at(s)) if point else np.inf
-        return point if miss < 0.5 * self.segment.length * min(s, 1 - s) + 1e-9 else None, miss
+        guess, across, reach = self.segment.at(s), self.segment.slope(s), self.segment.length
+        point = correct(self.chart, guess, across, tolerance=LOOSE, trust=reach, spectrum=False)
+        miss = self.chart.length(guess, point.y - guess) if point else np.inf
+        return point if miss < 0.5 * reach * min(s, 1 - s) + 1e-9 else None, miss
+
+    def at_beta(self, beta: float) -> Mark | None:
+        """The cheap way, away from folds. The tangent is only the cubic's."""
+        segment, s = self.segment, self._share(beta)
+        guess, slope = np.append(segment.at(s)[:-1], beta), segment.slope(s)
+        if segment.length < 1e-2 or abs(slope[-1]) < 1e-2 * segment.length * segment.scale[-1]:
+            return None
+        point = correct(self.chart, guess, tolerance=0.1 * LOOSE, position_only=True)
+        if point is None or self.chart.length(guess, point.y - guess) > 1e-2 * segment.length:
+            return None
+        return self._mark(s, point.y, slope, beta)
 
     def solve(self, value: float) -> tuple[Mark, float]:
         """The converged solution, and about how far the whole cubic lies from the branch."""

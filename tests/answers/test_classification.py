@@ -183,7 +183,7 @@ def test_z2():
 
 
 def test_a_field_without_a_potential_and_a_moving_parent():
-    """y follows β + x², so the branch is β = x² / 2 − x²·3/2 = −x²."""
+    """y follows β + x², which leaves ẋ = 2x(β + x²)."""
 
     def field(z, beta):
         return anp.array([z[0] * (3 * z[1] - beta - z[0] ** 2), beta + z[0] ** 2 - z[1]])
@@ -192,6 +192,20 @@ def test_a_field_without_a_potential_and_a_moving_parent():
     problem = contsym.equivariant(field, group, start=[0.0, -1.0], beta_start=-1.0)
     (half,) = contsym.classify(contsym.trace(problem, 1.0)).half_branches
     assert [half.kappa, half.curvature] == pytest.approx([2, -2], abs=1e-7)
+
+
+def test_a_field_has_the_same_normal_form_under_either_statement_of_its_group():
+    """On x = t·(2, −1, −1), β = −t/2 + 3t²."""
+
+    def field(x, beta):
+        odd = beta * x + 0.5 * x**2 - x**3
+        return odd - anp.mean(odd) - anp.mean(x)
+
+    for group, length in ((contsym.block_permutations(3), 1), (contsym.dihedral(3), 6**0.5)):
+        problem = contsym.equivariant(field, group, start=np.zeros(3), beta_start=-1.0)
+        halves = sorted(first_point(contsym.trace(problem, 0.5)), key=lambda half: half.slope)
+        assert [h.slope * length for h in halves] == pytest.approx([-0.5, 0.5])
+        assert [h.curvature * length**2 for h in halves] == pytest.approx([6, 6])
 
 
 def test_fold_coefficients_agree_with_the_traced_branch():

@@ -132,6 +132,28 @@ def test_a_table_of_blocks_starts_with_a_straight_piece():
     assert list(curve.status) == ["straight"] * 2
 
 
+@pytest.mark.parametrize(
+    ("name", "table", "beta_max"),
+    [("ib", tables.random_table(105, 4, 5, 0.3), 8.0), ("id", tables.circulant_table(), 5.0)],
+    ids=["through a face", "from a degenerate point"],
+)
+def test_the_curve_can_be_read_right_beside_a_node(name, table, beta_max):
+    diagram = contsym.trace(contsym.problem(name, table, classes=3), beta_max, explore="best")
+    whole = contsym.rate_curve(diagram)
+    assert set(whole.status) == {"optimum"}
+    levels = np.geomspace(1e-8, 1, 60) * whole.D[-1]
+    curve = contsym.rate_curve(diagram, level=levels)
+    cost = dense.TableCost(table)
+    assert [cost.D(solution.q) for solution in curve.solutions] == pytest.approx(levels, abs=1e-10)
+    assert contsym.rate_curve(diagram, rate=curve.rate).D == pytest.approx(levels, abs=1e-10)
+
+
+def test_levels_that_need_a_wider_range_are_marked_as_bounds():
+    short, wide = (contsym.rate_curve(blobs("ib", 2, end), level=0.7539) for end in (2.0, 6.0))
+    assert (short.status[0], wide.status[0]) == ("bound", "constrained")
+    assert wide.beta[0] > 2 and short.G[0] < wide.G[0] and short.D[0] > 0.7539 - 1e-12
+
+
 def test_beta_min_crops_the_curve():
     diagram = blobs("id", 2, beta_min=1.5)
     assert contsym.rate_curve(diagram).beta.min() == pytest.approx(1.5)
