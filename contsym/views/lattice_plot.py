@@ -47,13 +47,15 @@ def lattice(subject: Diagram | int, *, ax: Axes | None = None, legend: bool = Tr
         ax.plot(*np.transpose([spots[group] for group in step]), gid="inclusion", **look)
         if counts:
             add_key(ax, "a branch takes this step" if step in steps else "inclusion only", **look)
+    size = "medium" if len(spots) <= 12 else "x-small" if len(spots) <= 22 else "xx-small"
+    gap = "  " if len(spots) <= 12 else "\n"
     for group, spot in spots.items():
         absent = bool(counts) and group not in counts
         edge = "#CCCCCC" if absent else colours.get(group, "black")
         ax.text(
-            *spot, style.typeset(group) + (f"  ({counts[group]})" if group in counts else ""),
+            *spot, style.typeset(group) + (f"{gap}({counts[group]})" if group in counts else ""),
             ha="center", va="center", color=style.GREY if absent else "black",
-            fontsize="medium" if len(spots) <= 12 else "small" if len(spots) <= 22 else "xx-small",
+            fontsize=size,
             bbox={"boxstyle": "round,pad=0.35", "fc": "white", "ec": edge, "lw": 1.5},
         )  # fmt: skip
     ax.set(xlim=(0, 1), ylim=(min(y for _, y in spots.values()) - 0.5, 0.5))
@@ -89,5 +91,7 @@ def _spots(covers: nx.DiGraph) -> dict[Any, tuple[float, float]]:
             style.by_symmetry(generation),
             key=lambda group: np.mean([spots[a][0] for a in covers.predecessors(group)] or [0]),
         )
-        spots |= {group: ((k + 0.5) / len(row), -depth) for k, group in enumerate(row)}
+        widths = np.array([len(style.typeset(group)) + 20 for group in row])
+        middles = (widths.cumsum() - widths / 2) / widths.sum()
+        spots |= {group: (x, -depth) for x, group in zip(middles, row)}
     return spots

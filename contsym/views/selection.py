@@ -124,9 +124,8 @@ class Selection:
         diagram, (low, high) = self.diagram, self.window
         if self._starts_as_asked or diagram.problem.state_name != "q":
             return low
-        first = min(
-            [high, *(p.beta for p in diagram.points), *(t.beta for t in diagram.transitions)]
-        )
+        starts = [float(branch.curve.betas.min()) for branch in diagram.all_branches[1:]]
+        first = min([high, *starts, *(point.beta for point in diagram.points)])
         return max(low, first - 0.08 * (high - first)) if low < first < high else low
 
     @property

@@ -35,7 +35,8 @@ function cellsPicture(frame, encoded) {
   const width = Math.max(numbered ? 0 : 12, Math.min(48, (WIDTH - left - 10) / labels.length));
   const height = Math.max(3, Math.min(30, 260 / q.length));
   const [right, bottom] = [left + width * labels.length, height * q.length];
-  const picture = svg("svg", { width: right + 10, height: bottom + (numbered ? 18 : room(labels)) });
+  const level = numbered || room(labels) <= width;
+  const picture = svg("svg", { width: right + 10, height: bottom + (level ? 18 : room(labels)) });
   q.forEach((shares, row) => {
     shares.forEach((share, column) => {
       const grey = Math.round(255 * (1 - share));
@@ -50,8 +51,9 @@ function cellsPicture(frame, encoded) {
   });
   labels.forEach((text, column) => {
     const x = left + (column + 0.5) * width;
-    if (!numbered) picture.append(label(x + 4, bottom + 5, "end", shortened(text, 20), -90));
-    else if (column === 0 || column % 10 === 9) picture.append(label(x, bottom + 14, "middle", text));
+    if (numbered && column > 0 && column % 10 !== 9) return;
+    if (level) picture.append(label(x, bottom + 14, "middle", text));
+    else picture.append(label(x + 4, bottom + 5, "end", shortened(text, 20), -90));
   });
   const outline = { x: left, y: 0.5, width: right - left, height: bottom, fill: "none", stroke: "#777" };
   picture.append(svg("rect", outline));

@@ -123,9 +123,9 @@ function choose(choice) {
   }
   byId("details").replaceChildren(
     html("h2", point ? `Point ${point.id}: ${point.kind}` : `Branch ${branch.id}`),
-    factList([...(point ?? branch).facts, ...(point ? [] : standing), ...values]),
     html("div", note),
     ...(nearest ? pictures(content.frames, nearest.snapshot) : []),
+    factList([...(point ?? branch).facts, ...(point ? [] : standing), ...values]),
   );
   byId("points").value = point?.id ?? "";
   redraw();
