@@ -1,6 +1,6 @@
 """Joint quantization: cluster the rows and the columns of a table at once."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +27,8 @@ def joint_quantization(
 ) -> contsym.Problem:
     """Joint quantization: H(S|X) + H(T|Y) + β·I(S;T), in bits."""
     rows = classes if stimulus_classes is None else stimulus_classes
+    if stimulus_classes is not None and stimulus_classes < 1:
+        raise contsym.InputError(f"stimulus_classes must be at least 1, not {stimulus_classes}")
     if (unknowns := (rows + classes) * max(table.joint.shape)) > _MOST_UNKNOWNS:
         raise contsym.InputError(
             f"joint works with a dense Hessian, and (M + N) × the longer side of the table is "
@@ -51,9 +53,9 @@ def joint_quantization(
         data=table,
         beta_scale=2 / strongest**2 if strongest > 1e-6 else 2.0,
         observables={
-            "I(S;T)": lambda q, beta: _information(q[0] @ p @ q[1].T),
-            "I(X;S)": lambda q, beta: _information(q[0] * p_x),
-            "I(Y;T)": lambda q, beta: _information(q[1] * p_y),
+            "I(S;T)": lambda q, beta: max(_information(q[0] @ p @ q[1].T), 0.0),
+            "I(X;S)": lambda q, beta: max(_information(q[0] * p_x), 0.0),
+            "I(Y;T)": lambda q, beta: max(_information(q[1] * p_y), 0.0),
         },
         features={"class_table": lambda q, beta: q[0] @ p @ q[1].T},
     )
@@ -113,6 +115,6 @@ class Terms:
         return hessian
 
 
-def _information(joint: Any) -> float:
+def _information(joint: np.ndarray) -> float:
     margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
-    return max(float(_BITS * (margins - entr(joint).sum())), 0.0)
+    return float(_BITS * (margins - entr(joint).sum()))
