@@ -3,6 +3,7 @@
 Every run builds its problem afresh, so jax compiles within the time shown. Imports are left out.
 """
 
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -56,6 +57,7 @@ def autodiff(options: Options) -> Iterator[Line]:
     import autograd.numpy as anp
     import jax.numpy as jnp
 
+    logging.getLogger("contsym").setLevel(logging.ERROR)
     joint = contsym.four_blobs()
 
     def run(build: Callable[[], contsym.Problem], beta_max: float) -> tuple[float, Any]:
@@ -84,9 +86,9 @@ def autodiff(options: Options) -> Iterator[Line]:
         ("φ by jax, with compiling", partial(fast_form, joint, jnp), 5),
         ("φ by autograd", partial(fast_form, joint, anp), None),
     )
-    hand, short = partial(by_hand, joint), 1.05
+    hand, short = partial(by_hand, joint), 1.05 if options.quick else 2.0
     with_jax = ("bare f by jax, with compiling", partial(bare, joint, jnp), 5)
-    yield from lines("dense hand derivatives", hand, short if options.quick else 2.0, with_jax)
+    yield from lines("dense hand derivatives", hand, 2.0, with_jax)
     yield from lines(
         "dense hand derivatives",
         hand,

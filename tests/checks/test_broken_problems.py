@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from commands import run
 from scipy import sparse, special
-from tables import TERNARY_CHANNEL, block_table, random_table
+from tables import TERNARY_CHANNEL, WITH_A_ZERO, block_table, random_table
 
 import contsym
 from contsym.analysis.checks import quick_checks, speed, speed_advice
@@ -298,6 +298,15 @@ def test_a_guard_in_the_logarithm_is_noted():
         g=lambda q: -WEIGHTS @ (q * anp.log(q + 1e-12)), d=relevance, size=4, classes=2
     )
     assert only(assert_conforms(problem).notes).rule == "boundary"
+
+
+@pytest.mark.parametrize(
+    ("d", "notes"),
+    [(lambda a: a @ anp.log(a / anp.sum(a)), ["boundary"]), (lambda a: a @ a / anp.sum(a), [])],
+)
+def test_logarithms_of_a_statistic_that_can_vanish_are_noted(d, notes):
+    problem = contsym.entropic(WITH_A_ZERO.sum(axis=0), WITH_A_ZERO, d=d, classes=2)
+    assert [note.rule for note in assert_conforms(problem).notes] == notes
 
 
 def test_an_observable_that_fails():

@@ -11,6 +11,7 @@ from contsym.continuation.chart import RESOLVED, Departure, Event
 from contsym.continuation.spectrum import Operator
 from contsym.exploration.tracing import trace_departure
 from contsym.problems import advice, blocks
+from contsym.problems.fast_form import SmoothForm
 from contsym.problems.interior import FastProblem, ThetaChart
 from contsym.problems.letters import AlphabetProblem
 from contsym.problems.simplex import SimplexProblem
@@ -24,6 +25,8 @@ def starting_branch(problem: Any, beta_max: float | None) -> Iterator[Finding]:
         yield (boundary := _boundary(problem))
         if boundary.status == "failed":
             return
+    if isinstance(problem, FastProblem) and isinstance(problem.form, SmoothForm):
+        yield from _vanishing_statistic(problem.form, problem.beta_start + problem.beta_scale)
     start = problem.start()
     yield Finding("start", "the problem", "passed", f"a solution at β = {start.point.beta:g}")
     if isinstance(problem, FastProblem | AlphabetProblem):
@@ -52,6 +55,23 @@ def _boundary(problem: SimplexProblem) -> Finding:
         return Finding("boundary", "the cost", "note", message)
     kind = "finite: q can reach zero" if problem.exponent else "infinite, like an entropy's"
     return Finding("boundary", "the cost", "passed", f"its slope at q = 0 is {kind}")
+
+
+def _vanishing_statistic(form: SmoothForm, beta: float) -> Iterator[Finding]:
+    """A plain φ cannot be followed to where a statistic is zero and its slope infinite."""
+    counts = (form.statistics != 0).sum(axis=1)
+    k = int(np.where(counts > 0, counts, form.size).argmin())
+    if not 0 < counts[k] < form.size:
+        return
+    support = form.statistics.T @ np.eye(1, form.count, k)[0] != 0
+    qs = np.where(support, np.array([[0.5], [1e-20], [1e-40]]), 0.5)
+    usual, near, nearer = form.phi.gradient(form.moments(qs), beta)[:, k]
+    if abs(nearer - near) > 0.1 * abs(near - usual) + 1e-9 * abs(usual):
+        message = (
+            f"statistic {k} can vanish, and its slope is infinite there, so that a branch may "
+            "stall. State terms a·log(a) with contsym.LogTerms"
+        )
+        yield Finding("boundary", "φ", "note", message)
 
 
 def _equations(problem: Any, beta_max: float) -> Finding:
