@@ -26,7 +26,7 @@ from contsym.views.selection import Selection, Span
 from contsym.views.tracks import Track, Tracks, View, refine
 
 # The curves are made exact for a view this many times closer than the whole.
-_CLOSENESS = 4
+_CLOSENESS = 2
 _BUDGET = 6000
 _MOST_ENTRIES = 6
 _SCRIPTS = "curves", "clustering", "report"

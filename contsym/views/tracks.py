@@ -140,9 +140,12 @@ class Track:
         middles = self.spline(self.lengths[:-1] + gaps / 2)
         order: Any = min(len(gaps), 2)
         change = np.gradient(self.values, self.lengths, axis=0, edge_order=order)
-        crude = middles - np.diff(change - self.slopes, axis=0) * gaps[:, None] / 8
         ends, middle = view(self.values), view(middles)
-        errors = _aside(ends[:-1], ends[1:], view(crude) - middle) + (len(gaps) < 3)
+        errors = np.full(len(gaps), float(len(gaps) < 3))
+        # Each end by itself, since the two can cancel in the middle.
+        for tilt in (change - self.slopes)[:-1], (change - self.slopes)[1:]:
+            crude = view(middles + tilt * gaps[:, None] / 8)
+            errors += _aside(ends[:-1], ends[1:], crude - middle)
         errors[~_in_view(ends[:-1], middle, ends[1:], errors)] = 0
         errors[np.diff(self.positions) < _SHORTEST_GAP] = 0
         halfway = 0.5 * (self.positions[1:] + self.positions[:-1])
