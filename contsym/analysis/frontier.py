@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from contsym.analysis.spans import Mark, Span, blends, round_off, station_mark
+from contsym.analysis.spans import Mark, Span, round_off, station_mark
 from contsym.analysis.stretches import stretches_of
 from contsym.arrays import Array
 from contsym.diagram.diagram import Diagram
@@ -29,16 +29,6 @@ class Arc:
     status: str
 
 
-class _Bridge(Span):
-    """Across a continuum of solutions, on which G, D and the informations are linear."""
-
-    def __init__(self, before: Span, after: Span) -> None:
-        super().__init__(after.on, Mark(after.start, before.last.solution), after.first)
-
-    def between(self, k: int, name: str, values: list[float]) -> list[Mark]:  # type: ignore[override]
-        return blends(self.first, self.last, name, values)
-
-
 class _LevelRun(Run):
     """A span as the graph of G over D, whose slope is −β as that of F over β is D.
 
@@ -52,38 +42,49 @@ class _LevelRun(Run):
         self.low, self.high = float(self.betas[0]), float(self.betas[-1])
         self._exact = {}
 
+    def size(self, beta: float) -> float:
+        """Branches cross at a shallow angle here, so fewer digits of a level can be had."""
+        return 100 * (abs(beta) + self.high - self.low)
+
     def energies(self, beta: float) -> Energies:
         if beta not in self._exact:
             mark = self.span.mark("D", beta)
-            live = self.span.on.diagram.is_live
-            value = mark["G"] if live else float(self.estimate(np.array([beta]))[0][0])
+            # The slope takes out what little the solution misses the level by.
+            value = mark["G"] + mark["beta"] * (mark["D"] - beta)
+            if not self.span.exact:
+                value = float(self.estimate(np.array([beta]))[0][0])
             self._exact[beta] = Energies(value, np.nan, -mark["beta"])
         return self._exact[beta]
 
 
-def run_span(diagram: Diagram, run: Run) -> Span:
+def _run_span(diagram: Diagram, run: Run, exact: bool) -> Span:
     branch = diagram.all_branches[diagram.atlas.curves.index(run.curve)]
-    return Span(branch, station_mark(branch, run.order[0]), station_mark(branch, run.order[-1]))
+    return Span(
+        branch, station_mark(branch, run.order[0]), station_mark(branch, run.order[-1]), exact
+    )
 
 
-def annealing_arcs(diagram: Diagram, low: float) -> list[Arc]:
+def annealing_arcs(diagram: Diagram, low: float, exact: bool = True) -> list[Arc]:
     """The best known solution at each β from `low` on."""
     return [
-        Arc(run_span(diagram, piece.run).cut("beta", max(piece.low, low), piece.high), OPTIMUM)
+        Arc(
+            _run_span(diagram, piece.run, exact).cut("beta", max(piece.low, low), piece.high),
+            OPTIMUM,
+        )
         for piece in diagram.envelope.pieces
         if piece.high >= low
     ]
 
 
-def constrained_arcs(diagram: Diagram) -> list[Arc]:
+def constrained_arcs(diagram: Diagram, exact: bool = True) -> list[Arc]:
     """The best known solution at each level of D, with D rising.
 
     An optimum of F is one of the constrained problem too, which leaves only the levels that it
-    jumps over.
+    jumps over. Unless `exact`, nothing is solved, and the arcs end at interpolated values.
     """
-    optima = annealing_arcs(diagram, diagram.beta_min)
+    optima = annealing_arcs(diagram, diagram.beta_min, exact)
     arcs = optima[:1]
-    rivals = _Rivals(diagram)
+    rivals = _Rivals(diagram, exact)
     extent = optima[-1].span.last["D"] - optima[0].span.first["D"]
     for arc in optima[1:]:
         before, after = arcs[-1].span, arc.span
@@ -91,7 +92,9 @@ def constrained_arcs(diagram: Diagram) -> list[Arc]:
         if high - low > _SAME * extent + 1e-15 * abs(high):
             node = _node_at(after, after.start)
             if node is not None and diagram.atlas.nodes[node].kind == "continuum":
-                arcs.append(Arc(_Bridge(before, after), STRAIGHT))
+                # Across a continuum of solutions G, D and the informations are all linear.
+                entry = Mark(after.start, before.last.solution)
+                arcs.append(Arc(Span(after.on, entry, after.first, exact=False), STRAIGHT))
             elif not meet(before, after):
                 arcs += rivals.envelope(before, after)
         arcs.append(arc)
@@ -101,8 +104,8 @@ def constrained_arcs(diagram: Diagram) -> list[Arc]:
 class _Rivals:
     """The local solutions of the constrained problem, found for each branch when first needed."""
 
-    def __init__(self, diagram: Diagram) -> None:
-        self.diagram = diagram
+    def __init__(self, diagram: Diagram, exact: bool) -> None:
+        self.diagram, self.exact = diagram, exact and diagram.is_live
         self._runs: dict[int, list[_LevelRun]] = {}
 
     def _within(self, low: float, high: float) -> Iterator[_LevelRun]:
@@ -113,9 +116,11 @@ class _Rivals:
                 levels = [curve.energies(j).D for k in hopeful for j in (k, k + 1)]
                 if not levels or min(levels) > high or max(levels) < low:
                     continue
-                spans = (s for s in stretches_of(branch) if s.constrained_index == 0)
+                spans = (
+                    s for s in stretches_of(branch, exact=self.exact) if s.constrained_index == 0
+                )
                 self._runs[branch.id] = [
-                    _LevelRun(Span(branch, *sorted((s.first, s.last), key=lambda m: m["D"])))
+                    _LevelRun(s if s.first["D"] < s.last["D"] else s.part(s.last, s.first))
                     for s in spans
                     if abs(s.last["D"] - s.first["D"]) > 1e-14 * (abs(high) + high - low)
                 ]
@@ -137,7 +142,7 @@ class _Rivals:
             touches = across < 1e-6 * (high - low) and not meet(left, right)
             return start["G"] - end["G"] + end["beta"] * across if touches else 0.0
 
-        slack = 1e-7 * (1 + abs(after.first["G"])) if self.diagram.is_live else np.inf
+        slack = 1e-7 * (1 + abs(after.first["G"])) if self.exact else np.inf
         steps = pairwise(step(*pair) for pair in pairwise(spans))
         arcs, floor = [], after.first["G"]
         for span, (entering, leaving) in reversed(list(zip(spans[1:-1], steps))):
@@ -146,7 +151,7 @@ class _Rivals:
             if span.last["G"] < floor - slack:
                 if span.first["G"] <= floor:
                     continue
-                span = Span(span.on, span.first, span.mark("G", floor))
+                span = span.part(span.first, span.mark("G", floor))
             arcs.append(Arc(span, status))
             floor = span.first["G"]
         return arcs[::-1]
@@ -225,7 +230,7 @@ class Path:
         found = []
         for arc in self.arcs:
             span = arc.span
-            can_solve = span.on.diagram.is_live and not isinstance(span, _Bridge)
+            can_solve = span.exact
             marks = [span.first]
             for k, (before, after) in enumerate(pairwise(span.marks)):
                 extra = int(abs(after["D"] - before["D"]) / spacing) * can_solve

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from contsym.arrays import Array
 from contsym.problems.fast_form import LogForm
@@ -46,6 +47,15 @@ class HardCost(ABC):
         moved = (np.where(everyone == y, target, labels) for y, target in zip(objects, targets))
         return np.array([self.value(trial) for trial in moved]) - self.value(labels)
 
+    def merged(self, labels: Array, dropped: int) -> Array:
+        """Without one class, whose objects all join the class that loses least by it."""
+        rest = labels - (labels > dropped)
+        return np.where(labels == dropped, self._partner(labels, rest, dropped), rest)
+
+    def _partner(self, labels: Array, rest: Array, dropped: int) -> int:
+        partners = range(max(labels.max(), 1))
+        return max(partners, key=lambda k: self.value(np.where(labels == dropped, k, rest)))
+
     def appeal(self, labels: Array, classes: int, blur: float) -> Array:
         """How well each class suits each object."""
         return self.blurred_gradient(hard_q(labels, classes), blur)
@@ -67,7 +77,10 @@ class FastHardCost(HardCost):
         )
 
     def _moments(self, labels: Array, classes: int) -> Array:
-        return self.form.moments(hard_q(labels, classes)) + _ZERO * self.form.totals
+        size = len(labels)
+        members = sparse.csc_array((np.ones(size), labels, np.arange(size + 1)), (classes, size))
+        sums = members @ self.columns
+        return (sums.toarray() if self.form.is_sparse else sums) + _ZERO * self.form.totals
 
     def _terms(self, moments: Array) -> Array:
         return self.form.potential(moments, self.beta)[1] / self.unit
@@ -84,6 +97,11 @@ class FastHardCost(HardCost):
         moments = self._moments(labels, max(labels.max(), targets.max()) + 1)
         leaving = self._changes(moments, objects, labels[objects], -1)
         return np.nan_to_num(leaving + self._changes(moments, objects, targets, 1), nan=-np.inf)
+
+    def _partner(self, labels: Array, rest: Array, dropped: int) -> int:
+        moments = self._moments(labels, max(labels.max(), dropped, 1) + 1)
+        others = np.delete(moments, dropped, axis=0)
+        return int((self._terms(others + moments[dropped]) - self._terms(others)).argmax())
 
     def with_pieces_moved(self, labels: Array, pieces: Array) -> Array:
         """Improved by moving whole `pieces`, each a part of one class."""

@@ -39,7 +39,9 @@ class HardSearch:
         # A good clustering, less one class, may beat what was grown from below.
         for classes in range(min(self.cap, self.size) - 1, self.proven, -1):
             drops = self.random.permutation(classes + 1)[: self._swaps(classes)]
-            smaller = (self._refined(self._merged(found[classes], k), classes, 2) for k in drops)
+            smaller = (
+                self._refined(self.cost.merged(found[classes], k), classes, 2) for k in drops
+            )
             found[classes - 1] = self._best([found[classes - 1], *smaller])
         for k in range(1, self.cap):
             found[k] = self._best([found[k], found[k - 1]])
@@ -72,7 +74,7 @@ class HardSearch:
         for attempt in range(self._swaps(classes)):
             dropped = int(self.random.integers(classes))
             if attempt % 2 and classes < self.cost.most_classes:
-                trial = self._merged(self._grown(current, classes + 1), dropped)
+                trial = self.cost.merged(self._grown(current, classes + 1), dropped)
             else:
                 trial = self._grown(self._dissolved(current, classes, dropped), classes)
             if attempt % 3 == 0:
@@ -106,12 +108,6 @@ class HardSearch:
         """Without one class, whose objects each go where they fit best."""
         appeal = np.delete(self.cost.appeal(labels, classes, 1e-3), dropped, axis=0)
         return np.where(labels == dropped, appeal.argmax(axis=0), labels - (labels > dropped))
-
-    def _merged(self, labels: Array, dropped: int) -> Array:
-        """Without one class, whose objects all join the class that loses least by it."""
-        rest = labels - (labels > dropped)
-        partners = range(max(labels.max(), 1))
-        return self._best(np.where(labels == dropped, partner, rest) for partner in partners)
 
     def _grown(self, labels: Array, classes: int) -> Array:
         """With a new class round one object."""

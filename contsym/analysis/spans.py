@@ -62,10 +62,12 @@ class Span:
     """The part of a branch from position `start` to `stop`, which may be the smaller.
 
     `beta`, `F`, `G`, `D` and `span[name]` are arrays over its ends and the points traced between.
+    Solutions in between are converged if it is `exact`, and otherwise interpolated.
     """
 
-    def __init__(self, on: Branch, first: Mark, last: Mark) -> None:
+    def __init__(self, on: Branch, first: Mark, last: Mark, exact: bool = True) -> None:
         self.on, self.first, self.last = on, first, last
+        self.exact = exact and on.diagram.is_live
         self.branch, self.isotropy = on.id, on.isotropy
         self.start, self.stop = first.position, last.position
         low, high = sorted((self.start, self.stop))
@@ -103,13 +105,16 @@ class Span:
 
     def cut(self, name: str, low: float, high: float) -> Span:
         """The part on which a rising quantity goes from `low` to `high`."""
-        return Span(self.on, self.mark(name, low), self.mark(name, high))
+        return self.part(self.mark(name, low), self.mark(name, high))
+
+    def part(self, first: Mark, last: Mark) -> Span:
+        return Span(self.on, first, last, self.exact)
 
     def between(self, k: int, name: str, values: Sequence[float]) -> list[Mark]:
         """The solutions between marks k and k + 1 with these values, given in that order."""
         first, last = self.marks[k : k + 2]
-        if not self.on.diagram.is_live:
-            return blends(first, last, name, values)
+        if not self.exact:
+            return _blends(first, last, name, values)
         with np.errstate(all="ignore"):
             if first.position < last.position:
                 return _bisect(self.on, first, last, name, values)
@@ -121,7 +126,7 @@ def round_off(name: str, values: Array) -> float:
     return 0.0 if name == "beta" else 1e-14 * float(abs(values).max() + np.ptp(values))
 
 
-def blends(first: Mark, last: Mark, name: str, values: Sequence[float]) -> list[Mark]:
+def _blends(first: Mark, last: Mark, name: str, values: Sequence[float]) -> list[Mark]:
     shares = (np.array(values) - first[name]) / (last[name] - first[name])
     return [
         Mark(
@@ -164,7 +169,7 @@ class _Bracket:
         observable = self.chart.problem.declaration.observables[self.name]
         return float(observable(self.chart.state(y), y[-1]))
 
-    def _share(self, value: float) -> float:
+    def _share(self, value: float, precision: float = 1e-13) -> float:
         low, high = self.first[self.name] - value, self.last[self.name] - value
         if low * high >= 0:
             return float(abs(high) < abs(low))
@@ -177,7 +182,7 @@ class _Bracket:
         ends = {0.0: low, 1.0: high}
         return brentq(
             lambda s: ends.get(s) or self._measure(self.segment.at(s)) - value,
-            0.0, 1.0, xtol=1e-13, disp=False,
+            0.0, 1.0, xtol=precision, disp=False,
         )  # fmt: skip
 
     def _mark(self, s: float, y: Array, tangent: Array, value: float | None = None) -> Mark:
@@ -213,7 +218,7 @@ class _Bracket:
         segment = self.segment
         if segment.length < LOOSE:
             return self.guess(value), 0.0
-        s = self._share(value)
+        s = self._share(value, 1e-7)
         point, miss = self._corrected(s)
         if point is None:
             s, (point, miss) = 0.5, self._corrected(0.5)

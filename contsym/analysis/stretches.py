@@ -12,6 +12,7 @@ from contsym.continuation.chart import Counts, Point
 from contsym.diagram.branch import Branch
 from contsym.diagram.diagram import Diagram
 from contsym.problems.base import ProblemChart
+from contsym.problems.normal_form import first_difference
 
 _STEP = 1e-4
 
@@ -24,9 +25,15 @@ class Stretch(Span):
     """
 
     def __init__(
-        self, on: Branch, first: Mark, last: Mark, counts: Counts, falls: bool | None
+        self,
+        on: Branch,
+        first: Mark,
+        last: Mark,
+        counts: Counts,
+        falls: bool | None,
+        exact: bool = True,
     ) -> None:
-        super().__init__(on, first, last)
+        super().__init__(on, first, last, exact)
         chart, self.counts, self.falls = on.curve.chart, counts, falls
         # Where D falls as β rises, one unstable direction changes D.
         held = (counts[0] - bool(falls), *counts[1:])
@@ -61,31 +68,34 @@ def is_linear_in_beta(diagram: Diagram) -> bool:
     return True
 
 
-def stretches_of(branch: Branch, linear: bool = True) -> list[Stretch]:
+def stretches_of(branch: Branch, linear: bool = True, exact: bool = True) -> list[Stretch]:
     """In the order of the branch, cut at every node and wherever D turns."""
     curve = branch.curve
+    exact = exact and branch.diagram.is_live
     found = []
     for first, last in curve.edges():
         for counts, segments in groupby(range(first, last), lambda k: curve.stations[k].counts):
             ks = list(segments)
             start, stop = ks[0], ks[-1] + 1
             # Without an unstable direction that keeps the symmetry, D cannot fall.
-            turns, falls = _turns(branch, start, stop) if linear and counts[0] else ([], False)
+            turns, falls = (
+                _turns(branch, start, stop, exact) if linear and counts[0] else ([], False)
+            )
             for ends in pairwise([station_mark(branch, start), *turns, station_mark(branch, stop)]):
-                found.append(Stretch(branch, *ends, counts, falls if linear else None))
+                found.append(Stretch(branch, *ends, counts, falls if linear else None, exact))
                 falls = not falls
     return found
 
 
-def _turns(branch: Branch, start: int, stop: int) -> tuple[list[Mark], bool]:
+def _turns(branch: Branch, start: int, stop: int, exact: bool) -> tuple[list[Mark], bool]:
     """Where dD/dβ changes sign between two stations, and whether it is negative at first."""
-    curve, live = branch.curve, branch.diagram.is_live
+    curve = branch.curve
     F, _, D = np.array([curve.energies(k) for k in range(start, stop + 1)]).T
     rise = curve.betas[stop] - curve.betas[start]
     if abs(rise) <= 1e-13 * abs(curve.betas[stop]):
         return [], False
     rates = np.diff(D)
-    if live:
+    if exact:
         # The tangents at the two ends of a branch are chords, and D may be level there.
         ks = range(max(start, 1), min(stop + 1, len(curve.stations) - 1))
         rates = np.zeros(len(D))
@@ -96,7 +106,9 @@ def _turns(branch: Branch, start: int, stop: int) -> tuple[list[Mark], bool]:
     noise = 1e-10 * (abs(D).max() + abs(F).max() / abs(curve.betas).max())
     clear = np.flatnonzero(abs(rates) > noise).tolist()
     turns = [
-        _turn(branch, start + j - 1) if live and j == i + 1 else station_mark(branch, start + i + 1)
+        _turn(branch, start + j - 1)
+        if exact and j == i + 1
+        else station_mark(branch, start + i + 1)
         for i, j in pairwise(clear)
         if rates[i] * rates[j] < 0
     ]
@@ -118,9 +130,14 @@ def _turn(branch: Branch, k: int) -> Mark:
     def rate(s: float) -> float:
         if s not in points:
             guess = Point(segment.at(s), segment.slope(s) / segment.length)
-            points[s] = segment.solve(s, 1e-7, spectrum=False) or guess
-        return _rate(branch.curve.chart, points[s].y, points[s].tangent)
+            points[s] = segment.solve(s, spectrum=False) or guess
+        chart, y, tangent = branch.curve.chart, points[s].y, points[s].tangent
+        if s in (0.0, 1.0):
+            return _rate(chart, y, tangent)
+        return float(
+            first_difference(lambda h: np.array(chart.energies(y + h * tangent).D), 0, 1e-3)
+        )
 
     with np.errstate(all="ignore"):
-        s = brentq(rate, 0.0, 1.0, xtol=1e-8, disp=False)
+        s = brentq(rate, 0.0, 1.0, xtol=1e-10, disp=False)
     return solved_mark(branch, k + s, points[s])
