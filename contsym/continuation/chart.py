@@ -53,7 +53,7 @@ class Point:
     @property
     def weakest(self) -> float:
         """The distance from zero of the nearest test value."""
-        return min((float(abs(part).min()) for part in self.tests if len(part)), default=1.0)
+        return min([min(map(abs, part.tolist()), default=1.0) for part in self.tests], default=1.0)
 
     @property
     def stiffness(self) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from contsym.arrays import Array
 from contsym.continuation.chart import Chart, Point, count_unstable, norm
-from contsym.continuation.linearization import Linearization, Tangent
+from contsym.continuation.linearization import Linearization
 from contsym.continuation.spectrum import eigenvalues
 
 # The size of the last update, which is applied: the error left is about its square.
@@ -42,8 +42,11 @@ def correct(
         normal = direction / (scale * scale)
     y, previous = guess, np.inf
     stiffness = near.stiffness if near and near.tests else 3e-3
+    # Within this distance of the solution the Jacobian need not be made again.
+    chord_range = min(1e-3, 1e-2 * near.weakest) if near and tolerance > TIGHT else 0.0
+    chord_range = 3e-2 if position_only and damping is None else chord_range
 
-    def finish(linear: Linearization, y: Array, tangent: Tangent | None) -> Point:
+    def finish(linear: Linearization, y: Array, tangent: Callable[..., Array] | None) -> Point:
         point = Point(y, normal * scale * scale, limits=linear.limits)
         point.memo["profile"] = linear.profile
         if spectrum and not position_only:
@@ -55,7 +58,7 @@ def correct(
 
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
-        update, tangent = linear.solve(normal, scale, tolerance, stiffness)
+        update, tangent, again = linear.solve(normal, scale, tolerance, stiffness)
         if direction is None:
             update[-1] = 0.0
         size = norm(update / scale)
@@ -70,15 +73,43 @@ def correct(
             factor = damping(y, update) if damping and size > tolerance else 1.0
             update = update * (factor * min(1.0, trust / (abs(factor) * size + 1e-300)))
         y, previous = y + update, size
-        if size <= tolerance:
+        is_done = size <= tolerance
+        if not is_done and again is not None and size < chord_range:
+            polished = _polish(chart, y, again, size, scale, tolerance)
+            if polished is not None:
+                is_done = True
+                y, linear.limits = polished
+                y[-1] = guess[-1] if direction is None else y[-1]
+        if is_done:
             point = finish(linear, y, tangent)
             # The test values belong to the iterate before the last update.
-            if size <= TIGHT or size < 1e-2 * point.weakest:
+            if size <= TIGHT or not point.tests or size < 1e-2 * point.weakest:
                 return point
-            tolerance, stiffness = max(TIGHT, 1e-3 * point.weakest), point.stiffness
+            tolerance, stiffness = max(TIGHT, min(tolerance, 1e-3 * point.weakest)), point.stiffness
+            previous, chord_range = np.inf, 0.0
         elif trust is not None:
             scale = chart.scale(y)
     return None
+
+
+def _polish(
+    chart: Chart,
+    y: Array,
+    again: Callable[[Array], Array],
+    size: float,
+    scale: Array,
+    tolerance: float,
+) -> tuple[Array, Array] | None:
+    """y and its limits after chord steps, as accurate as Newton's method would leave them."""
+    while True:
+        linear = chart.linearize(y)
+        update = again(linear.residual)
+        previous, size = size, norm(update / scale)
+        if not size < 0.05 * previous:
+            return None
+        y = y + update
+        if size * size / previous < max(3 * tolerance * tolerance, 1e-13):
+            return y, linear.limits
 
 
 def _add_spectrum(point: Point, linear: Linearization, near: Point | None) -> None:

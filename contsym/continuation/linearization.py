@@ -1,6 +1,7 @@
 """A chart's equations at one point: residual, bordered solves and isotypic parts."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from attrs import define, field
@@ -13,7 +14,13 @@ from contsym.continuation.spectrum import Part
 NO_LIMITS = np.empty(0)
 _TANGENT_ACCURACY = 2e-4
 
-Tangent = Callable[..., Array]
+
+class Solved(NamedTuple):
+    """`again` gives the update for another residual from the same factors, where that pays."""
+
+    update: Array
+    tangent: Callable[..., Array]
+    again: Callable[[Array], Array] | None
 
 
 @define(eq=False)
@@ -22,19 +29,24 @@ class Linearization:
 
     `parts` gives the Jacobian on each isotypic part, the fixed-point space first. `limits` are
     the values that must not turn negative on this chart. `profile` holds values of order one, such
-    as probabilities, none of which may change much in one step.
+    as probabilities, none of which may change much in one step. A Jacobian that costs much more
+    than the residual is given as a function, which Newton's method then calls less often.
     """
 
     residual: Array
-    jacobian: Array | Operator
+    _jacobian: Array | Operator | Callable[[], Array | Operator]
     beta_column: Array
     parts: Callable[[], Sequence[Part]]
     limits: Array = field(default=NO_LIMITS)
     profile: Array | None = None
 
+    @property
+    def jacobian(self) -> Array | Operator:
+        return self._jacobian() if callable(self._jacobian) else self._jacobian
+
     def solve(
         self, normal: Array, scale: Array, tolerance: float, stiffness: float = 1e-3
-    ) -> tuple[Array, Tangent]:
+    ) -> Solved:
         """The Newton update within the hyperplane of `normal`, and the tangent across it.
 
         An iterative solver spares the digits that a Newton `tolerance` does not need, given that
@@ -42,28 +54,35 @@ class Linearization:
         guess. A singular system gives NaN.
         """
         size = len(self.residual)
-        if isinstance(self.jacobian, Operator):
-            return self._solve_iteratively(self.jacobian, normal, scale, tolerance, stiffness)
+        jacobian = self.jacobian
+        if isinstance(jacobian, Operator):
+            return self._solve_iteratively(jacobian, normal, scale, tolerance, stiffness)
         right = np.zeros((size + 1, 2), order="F")
         right[:size, 0] = -self.residual
         right[size, 1] = 1.0
         bordered = np.empty((size + 1, size + 1), order="F")
-        bordered[:size, :size] = self.jacobian
+        bordered[:size, :size] = jacobian
         bordered[:size, size] = self.beta_column
         bordered[size] = normal
-        _, _, solution, singular = lapack.dgesv(bordered, right, overwrite_a=1, overwrite_b=1)
+        factors, pivots, solution, singular = lapack.dgesv(bordered, right, 1, 1)
         if singular:
             solution[:] = np.nan
-        return solution[:, 0], lambda *_: solution[:, 1]
+
+        def again(residual: Array) -> Array:
+            return lapack.dgetrs(factors, pivots, np.concatenate((-residual, (0.0,))))[0]
+
+        return Solved(
+            solution[:, 0], lambda *_: solution[:, 1], again if callable(self._jacobian) else None
+        )
 
     def beta_direction(self, kernel: Array) -> Array:
         """A direction that raises β and keeps the residual, where the Jacobian has `kernel`."""
         jacobian = self.jacobian
 
         def regular(vector: Array) -> Array:
-            is_operator = isinstance(jacobian, Operator)
-            image = jacobian.apply(vector[None])[0] if is_operator else jacobian @ vector  # type: ignore[union-attr, operator]
-            return image + (kernel @ vector) @ kernel
+            if isinstance(jacobian, Operator):
+                return jacobian.apply(vector[None])[0] + (kernel @ vector) @ kernel
+            return jacobian @ vector + (kernel @ vector) @ kernel
 
         goal = 1e-8 * float(np.linalg.norm(self.beta_column))
         return np.append(gmres(regular, -self.beta_column, goal), 1)
@@ -75,7 +94,7 @@ class Linearization:
         scale: Array,
         tolerance: float,
         stiffness: float = 1e-3,
-    ) -> tuple[Array, Tangent]:
+    ) -> Solved:
         # In units of the metric the border is as large as the rest.
         rows = np.append(scale[:-1] * jacobian.row_sizes, np.linalg.norm(normal * scale))
 
@@ -97,4 +116,4 @@ class Linearization:
         # No more digits than the next iteration could keep, nor than the last one needs.
         forcing = min(max(size / stiffness, 1e-4), 0.03 * stiffness**0.5)
         goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
-        return gmres(bordered, right, goal) * scale, tangent
+        return Solved(gmres(bordered, right, goal) * scale, tangent, None)

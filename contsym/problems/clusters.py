@@ -63,7 +63,7 @@ class ClusterChart(ThetaChart):
         coupling = Coupling(response, q, masses, scaled * self.form.weights)
         return Linearization(
             np.concatenate([self.rows(y)[:, :-1] - response.theta, -growth], axis=1).ravel(),
-            coupling.jacobian,
+            lambda: coupling.jacobian,
             np.concatenate([-response.theta_beta, np.zeros_like(growth)], axis=1).ravel(),
             lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
             np.concatenate([masses, self.face_limits(y[-1])]),

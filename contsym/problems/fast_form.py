@@ -93,6 +93,7 @@ class FastForm(ABC):
         self.is_sparse = sparse.issparse(statistics)
         self.totals = np.asarray(statistics.sum(axis=1))
         self.basis: Array | None = None
+        self._diagonal: Array | None = None
         self.slopes = (
             statistics @ sparse.diags_array(1 / weights) if self.is_sparse else statistics / weights
         )
@@ -111,12 +112,20 @@ class FastForm(ABC):
         spread = np.linalg.norm(weighted, axis=1) + 1e-300
         left, singular, right = np.linalg.svd(weighted / spread[:, None], full_matrices=False)
         rank = max(int(np.sum(singular > 1e-14 * singular[0])), 1)
-        self.use_basis(spread[:, None] * left[:, :rank] * singular[:rank], right[:rank] / root)
+        if self.size > 100 and rank > 0.7 * self.size:
+            # Little is cut, so the logits themselves are better coordinates: they save a product.
+            self.use_basis(weighted, np.diag(1 / root))
+        else:
+            self.use_basis(spread[:, None] * left[:, :rank] * singular[:rank], right[:rank] / root)
 
     def use_basis(self, basis: Array, slopes: Array) -> None:
         self.basis, self.slopes, self.unit = basis, slopes, np.ones(len(slopes))
+        is_diagonal = len(slopes) == self.size == np.count_nonzero(slopes)
+        self._diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
 
     def logits(self, theta: Array) -> Array:
+        if self._diagonal is not None:
+            return theta * self._diagonal
         if self._slopes_by_object is None:
             return _stacked(lambda rows: rows @ self.slopes, theta)
         return _stacked(lambda rows: (self._slopes_by_object @ rows.T).T, theta)

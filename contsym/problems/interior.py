@@ -79,7 +79,7 @@ class ThetaChart(FaceChart):
         coupling = Coupling(response, q, self.sizes)
         return Linearization(
             y[:-1] - response.theta.ravel(),
-            coupling.jacobian,
+            lambda: coupling.jacobian,
             -response.theta_beta.ravel(),
             lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
             self.face_limits(y[-1]),
