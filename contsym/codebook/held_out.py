@@ -21,7 +21,7 @@ MOST_CLASSES = 100
 # The least and the most of the default range of β, in units of the β of the first split.
 _BETA_SPANS = 12, 500
 FEWEST_PER_FOLD = 10
-_BETAS = 16
+_BETAS = 20
 _MOST_SCORES = 3 * 10**8
 # Standard errors by which the best value must clear the control. It is the best of many.
 _MARGIN = 3
@@ -88,6 +88,7 @@ class HeldOut:
         ]
         if self.supported == 1:
             lines.append("no clustering does better than the shuffled control")
+            lines.append("a shorter window or a coarser resolution asks less of the data")
         else:
             at_least = "at least " if self.supported == self.classes[-1] else ""
             lines.append(f"the data support {at_least}{self.supported} classes")
@@ -189,7 +190,7 @@ def beta_grid(patterns: Patterns, model: StimulusModel, beta_max: float | None =
     if beta_max is None:
         by_chance = model.problem(patterns.shifted(len(patterns) // 2), 2).beta_scale
         beta_max = first * float(np.clip(by_chance / first, *_BETA_SPANS))
-    return np.geomspace(0.7 * min(first, beta_max), beta_max, _BETAS)
+    return np.geomspace(0.3 * min(first, beta_max), beta_max, _BETAS)
 
 
 def _numbers_of_classes(classes: int | Sequence[int]) -> Array:
@@ -234,8 +235,11 @@ def _scores(
     q = distinct_classes(q, train.counts)
     if len(q) == 1:
         return np.zeros(len(new))
-    shares = q[:, train.entries]
-    gains = model.log_posterior(shares, fitted, new) - np.log(shares.mean(axis=1, keepdims=True))
+    shares, held = q[:, train.entries], q[:, entries]
     # Doubt worth one window keeps a single outlier from costing thousands of bits.
-    gains = np.logaddexp(gains + np.log(len(fitted)), 0) - np.log(len(fitted) + 1)
-    return (q[:, entries] * gains).sum(axis=0) / np.log(2)
+    doubt = 1 / (len(fitted) + 1)
+    decoder = (1 - doubt) * np.exp(model.log_posterior(shares, fitted, new))
+    decoder += doubt * shares.mean(axis=1, keepdims=True)
+    # With the held-out p(t), a drift in the classes' frequencies is not taken for information.
+    gains = held * np.log(decoder) - held * np.log(held.mean(axis=1, keepdims=True) + 1e-300)
+    return gains.sum(axis=0) / np.log(2)

@@ -200,9 +200,10 @@ def _read_stimulus(source: Any, key: str | None) -> tuple[Array, list[str]]:
     if width > MOST_CHANNELS:
         raise InputError(f"the stimulus has {width:,} channels; the limit is {MOST_CHANNELS:,}")
     if (clocks := (np.diff(samples, axis=0) > 0).all(axis=0)).any():
+        others = ",".join(map(str, np.flatnonzero(~clocks) + 1)) or "2"
         raise InputError(
             f"column {clocks.argmax() + 1} of the stimulus only rises, as times do: "
-            f"choose the channels with {option('stimulus_key', '2,3')}"
+            f"choose the channels with {option('stimulus_key', others)}"
         )
     if len(headings) == width and not all(map(str.isdigit, headings)):
         return samples, list(headings)

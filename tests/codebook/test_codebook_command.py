@@ -95,7 +95,7 @@ def test_the_grasshopper_example(tmp_path):
     study, boundary = example["main"](tmp_path)
     book = study.codebook
     assert len(book.patterns) == 866 and not study.reasons
-    assert study.held_out.peak(3)[0] == pytest.approx(0.41, abs=0.02)
+    assert study.held_out.peak(3)[0] == pytest.approx(0.35, abs=0.02)
     assert study.held_out.control(3) < 0.02
     # Spikes 6 ms apart follow two peaks of the sound's level that are 6 ms apart.
     peaks, _ = find_peaks(book.means[book.class_of("6 ms"), 0], height=-14)

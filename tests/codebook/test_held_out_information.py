@@ -26,7 +26,7 @@ def test_the_information_levels_off_at_the_three_planted_classes():
     peaks = [held_out.peak(n)[0] for n in range(1, 6)]
     assert peaks == pytest.approx([0, np.log2(3) - 2 / 3, *[np.log2(3)] * 3], abs=0.05)
     assert held_out.supported == 3 and not held_out.shortfalls
-    assert held_out.shuffled.max() < 0.01
+    assert peaks[2] <= np.log2(3) and held_out.shuffled.max() < 0.01
     assert "the data support 3 classes" in held_out.summary()
     curves = cb.plot_held_out(held_out).axes[1].lines
     assert curves[0].get_ydata().tolist() == peaks
@@ -61,6 +61,16 @@ def test_a_feature_hidden_in_white_noise_is_found():
     recording = cb.read_recording(spikes, stimulus, unit="ms", sampling="1 ms")
     patterns = cb.cut_patterns(recording, window=("-60 ms", "-1 ms"))
     assert 0.4 < cb.held_out_information(patterns, 2, **QUICK).peak(2)[0] < 1
+
+
+def test_a_drift_in_the_patterns_is_no_information():
+    # The stimulus tells the pattern, which is worth only the entropy within each half.
+    random = np.random.default_rng(0)
+    is_long = random.random(400) < np.repeat([0.1, 0.9], 200)
+    patterns = doublets(10.0 * is_long + random.standard_normal(400), is_long)
+    entropy = -0.1 * np.log2(0.1) - 0.9 * np.log2(0.9)
+    value, _ = cb.held_out_information(patterns, 2, **QUICK).peak(2)
+    assert value == pytest.approx(entropy, abs=0.1)
 
 
 def test_repeats_of_one_stimulus_do_not_leak():
