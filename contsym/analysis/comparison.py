@@ -16,6 +16,7 @@ from contsym.analysis.text import text_table
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.envelope import Transition
 from contsym.diagram.export import write_csv
+from contsym.diagram.settings import finite_number
 from contsym.entry import trace
 from contsym.errors import InputError
 from contsym.problems.base import Problem
@@ -138,7 +139,7 @@ def compare(
     betas = None if beta is None else finite_numbers(beta, "beta")
     subjects = _built(problems, data, classes, sweep or {}, options or {})
     untraced = [subject for subject in subjects.values() if isinstance(subject, Problem)]
-    end = common_end(untraced, betas) if beta_max is None else beta_max
+    end = common_end(untraced, betas, beta_max)
     settings.setdefault("explore", "best")
     diagrams = {
         label: trace(subject, end, **settings) if isinstance(subject, Problem) else subject
@@ -155,13 +156,17 @@ def compare(
     return Comparison([_run(label, d, betas) for label, d in diagrams.items()], every)
 
 
-def common_end(problems: Sequence[Problem], betas: Any) -> float:
-    """A β that covers each problem's own default range, and all of `betas`."""
+def common_end(problems: Sequence[Problem], betas: Any, beta_max: float | None) -> float:
+    """`beta_max`, checked; by default a β that covers `betas` and each problem's own range."""
     for problem in problems:
         if not problem.has_objective:
             raise InputError(f"{problem.name} is a vector field, with no optimum to compare")
-    ends = [problem.beta_max for problem in problems]
-    return float(max([*ends, *(() if betas is None else betas)], default=0.0))
+    asked = [] if betas is None else betas.tolist()
+    if beta_max is None:
+        return max([*asked, *(problem.beta_max for problem in problems)], default=0.0)
+    if max(asked, default=-np.inf) > finite_number(beta_max, "beta_max"):
+        raise InputError(f"beta = {max(asked):g} lies above beta_max = {beta_max:g}")
+    return beta_max
 
 
 def _run(label: str, diagram: Diagram, betas: Any) -> Run:
@@ -192,7 +197,9 @@ def _built(
     built: dict[str, Problem | Diagram] = {}
     for label, subject in entries:
         if not isinstance(subject, RegisteredProblem):
-            name = (subject.problem if isinstance(subject, Diagram) else subject).name
+            problem = subject.problem if isinstance(subject, Diagram) else subject
+            count = problem.recipe and problem.recipe.options.get("classes")
+            name = f"{problem.name} N={count}" if count else problem.name
             built[unused_label(str(label or name), built)] = subject
             continue
         fixed = {name: value for name, value in options.items() if name in _accepted(subject)}

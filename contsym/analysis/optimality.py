@@ -106,6 +106,9 @@ class Optimality:
         covered = (pieces[0].low <= betas) & (betas <= pieces[-1].high) & np.isfinite(values)
         return np.where(covered, values, np.nan)
 
+    def __repr__(self) -> str:
+        return f"Optimality({self._diagram.problem.name}, {len(self.branches)} branches)"
+
     def __str__(self) -> str:
         def spelled(intervals: Intervals) -> str | None:
             return ", ".join(f"{low:.8g} to {high:.8g}" for low, high in intervals) or None

@@ -43,12 +43,8 @@ def command(
         require_writable(csv)
     betas = None if beta is None else finite_numbers(beta.split(","), "--beta")
     problems = _problems(given, sweep or [])
-    end = common_end(list(problems.values()), betas)
-    options = replace(
-        options,
-        explore=options.explore or "best",
-        beta_max=end if options.beta_max is None else options.beta_max,
-    )
+    end = common_end(list(problems.values()), betas, options.beta_max)
+    options = replace(options, explore=options.explore or "best", beta_max=end)
     diagrams = {}
     for label, problem in problems.items():
         diagrams[label] = options.trace(problem)

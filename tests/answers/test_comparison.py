@@ -56,6 +56,7 @@ def test_diagrams_are_compared_as_they_are_and_labels_stay_text(tmp_path):
         ({"sweep": {"alpha": [1]}}, "has the option 'alpha'"),
         ({"options": {"alpha": 1}}, "has the option 'alpha'"),
         ({"alpha": 1}, "go in `options`"),
+        ({"beta": [3], "beta_max": 2}, "lies above beta_max"),
         ({"classes": []}, "no values"),
         ({"classes": range(1, 10**9)}, "limit of 500"),
     ],
