@@ -29,6 +29,7 @@ class Sheet:
     names: Labels | None = None
     index: Labels | None = None
     index_name: str = ""
+    columns_name: str = ""
     notes: tuple[str, ...] = ()
 
     @classmethod

@@ -97,6 +97,7 @@ def _load_frame(frame: Any, decimal: str | None) -> Sheet:
         sheet = _of_objects(frame.astype(object).where(frame.notna(), "").to_numpy(), decimal)
     if not _is_default(frame.columns):
         sheet = attrs.evolve(sheet, names=Labels.of(map(cell_text, frame.columns)), literal=False)
+        sheet = attrs.evolve(sheet, columns_name=str(frame.columns.name or ""))
     if not _is_default(frame.index):
         name = str(frame.index.name or "")
         sheet = attrs.evolve(sheet, index=Labels(np.array(frame.index)), index_name=name)

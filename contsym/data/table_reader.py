@@ -95,7 +95,8 @@ def _labelled(
 def _read_matrix(sheet: Sheet, column_name: str = "") -> _Reading:
     name = "" if is_id_name(sheet.index_name) else sheet.index_name
     rows = Variable("row", name, sheet.row_labels)
-    return sheet.numbers(), rows, Variable("column", column_name, sheet.column_labels), sheet.notes
+    columns = Variable("column", column_name or sheet.columns_name, sheet.column_labels)
+    return sheet.numbers(), rows, columns, sheet.notes
 
 
 def _read_pairs(

@@ -154,3 +154,9 @@ def test_round_trip_through_npz(data):
 def test_damaged_arrays(damage):
     with pytest.raises(InputError, match="damaged"):
         from_arrays(to_arrays(read_table(COUNTS)) | damage)
+
+
+def test_a_crosstab_keeps_the_names_of_its_variables():
+    eye, hair = pd.Series(list("aabb"), name="eye"), pd.Series(list("uvuu"), name="hair")
+    table = read_table(pd.crosstab(eye, hair))
+    assert (table.row_name, table.column_name) == ("eye", "hair")
