@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from contsym.arrays import Array
+from contsym.continuation.chart import Departure, Event, Point, StepTooLong
 from contsym.continuation.corrector import correct
 from contsym.continuation.linearization import NO_LIMITS, Linearization
+from contsym.continuation.locator import find_root, segment_around
 from contsym.continuation.spectrum import Part, SelfAdjoint
 from contsym.problems.base import Energies
 from contsym.problems.faces import TOUCHING, FaceChart
@@ -197,6 +200,24 @@ class CoupledChart(SimplexChart):
                 break
             vanished = kept
         return vanished
+
+    def at_infinity(self, point: Point) -> Event | None:
+        """The margins depend on the state as well as on β, so the corner is located on the face."""
+        event = super().at_infinity(point)
+        face = event and segment_around(event.chart, event.y, 1e-3)
+        if event and face and face.start.limits.min() * face.end.limits.min() < 0:
+            with suppress(StepTooLong):
+                event.y = find_root(face, lambda on_face: float(on_face.limits.min())).y
+        return event
+
+    def _leave_far_corner(self, corner: Array, released: Array, side: int) -> Departure | None:
+        # Classes that take back different objects can end up equal, as on a coarser chart.
+        found = super()._leave_far_corner(corner, released, side)
+        if found and released.any():
+            y = found.point.y
+            if np.any(abs(self.gaps(y / self.scale(y))).max(axis=1) < 1e-7):
+                return None
+        return found
 
     def before_release(self, y: Array, released: Array) -> Array:
         # The depth magnifies any error in the other entries, so those settle first.

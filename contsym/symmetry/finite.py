@@ -245,6 +245,6 @@ class Subgroup:
 
 def _plain(name: Any) -> str:
     """A name as it is easiest to type. Only the blanks between numbers mean anything."""
-    text = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", str(name))
+    text = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", str(name)).strip("{}")
     structure, bracket, generators = text.partition("(")
     return re.sub(r"[×*]", "x", structure).replace("_", "") + bracket + generators

@@ -49,6 +49,7 @@ def test_subgroups_of_one_structure_are_told_apart():
         *("D6", "D3(s,r^2)", "Z2×Z2(s,r^3)", "Z2(s)", "Z2(rs)", "Z2(r^3)", "1")
     ]
     assert whole.like("Z2xZ2").orbit_size == 3
+    assert whole.like("{1}").orbit_size == 12
     assert whole.like("Z2(r^2s)") == "Z2(s)"
     assert whole.like("D3").contains(whole.like("Z2(s)"))
     assert not whole.like("D3").contains(whole.like("Z2(rs)"))

@@ -77,6 +77,8 @@ def test_searched_solutions_are_traced_through_their_folds(joint_example):
         (tables.WITH_A_ZERO, (2, 2)),
         (tables.random_table(1, 4, 5, 0.3), (2, 3)),
         (tables.random_table(3, 4, 5, 0.3), (3, 3)),
+        (tables.random_table(25, 4, 5, 0.3), (2, 3)),
+        (tables.random_table(27, 4, 5, 0.3), (3, 3)),
     ],
 )
 def test_joint_agrees_with_a_dense_computation(table, shape):
