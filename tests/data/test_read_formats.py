@@ -6,6 +6,7 @@ import zipfile
 import attrs
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 import scipy.io
 from scipy import sparse
