@@ -19,10 +19,12 @@ def approach(chart: Chart, point: Point) -> tuple[float, Point | None]:
     closing = -np.einsum("ij,ij->i", gaps, rates)
     speeds, sizes = np.einsum("ij,ij->i", rates, rates), np.einsum("ij,ij->i", gaps, gaps)
     # A gap that points along its own rate of change is about to close.
-    head_on = np.flatnonzero((closing > 0) & (closing * closing > 0.8 * speeds * sizes))
+    touching = sizes < (0.7 * chart.resolution) ** 2
+    head_on = np.flatnonzero((closing > 0) & ((closing**2 > 0.8 * speeds * sizes) | touching))
     if not len(head_on):
         return np.inf, None
     distances = closing[head_on] / speeds[head_on]
+    distances = np.where(touching[head_on], distances.clip(max=0.5 * chart.resolution), distances)
     distance, weakest = float(distances.min()), point.weakest
     unresolved = weakest < RESOLVED and distance < 10 * DEGENERATE_RADIUS
     if distance < 0.7 * chart.resolution or unresolved:

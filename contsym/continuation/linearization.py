@@ -116,4 +116,5 @@ class Linearization:
         # No more digits than the next iteration could keep, nor than the last one needs.
         forcing = min(max(size / stiffness, 1e-4), 0.03 * stiffness**0.5)
         goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
-        return Solved(gmres(bordered, right, goal) * scale, tangent, None)
+        update, across = gmres(bordered, right, goal), normal * scale / rows[-1]
+        return Solved((update - across * (across @ update)) * scale, tangent, None)

@@ -26,6 +26,8 @@ _LADDER = np.outer([1, -1], [0.01, 0.05, 0.25, 1.0]).ravel()
 # split, and any other.
 _NARROW_BASIN, _BASIN = 2e-7, 3e-3
 _MOST_TRIALS = 14
+# The work of a step below which every doubt about a side birth is followed up.
+_CHEAP = 10
 # The fraction of a step within which a birth counts as close.
 _CLOSE = 1e-2
 
@@ -169,8 +171,14 @@ def find_births(chart: Any, points: list[Point]) -> list[Point]:
             new = growth <= GROWING
             if outside.event is not None and outside.event.kind == "stability-limit":
                 new &= ~landscape.is_near_living(thetas, 1e-2)  # these grew out of the cluster
+            s = float(inside is end)
             for theta in growing[new][:16]:
-                _record(born, _locate(segment, theta, float(inside is end)))
+                _record(born, _locate(segment, theta, s, _MOST_TRIALS))
+            if chart.work < _CHEAP:
+                # One that did not exist at the other end shows itself only by its slope.
+                ahead = _to_zero(chart, inside.y, segment.slope(s), growing)
+                for theta in growing[~new & (abs(s + ahead - 0.5) < 0.5)][:16]:
+                    _record(born, _locate(segment, theta, s, 4))
     return born
 
 
@@ -184,7 +192,13 @@ def _splitting(chart: Any, point: Point, earlier: Point) -> Splitting:
             yield i, vectors[0]
 
 
-def _locate(segment: Segment, theta: Array, inside: float) -> Point | None:
+def _to_zero(chart: Any, y: Array, slope: Array, thetas: Array) -> Array:
+    """The multiples of `slope` after which the growth of each candidate would reach zero."""
+    ahead, behind = (Landscape(chart, y + h * slope).growth(thetas) for h in (1e-5, -1e-5))
+    return -1e-5 * (ahead + behind) / (ahead - behind)
+
+
+def _locate(segment: Segment, theta: Array, inside: float, trials: int) -> Point | None:
     """Follow a candidate that grows at position `inside` to where it has h = 0.
 
     Near a birth h is so flat that Newton's method on all unknowns needs a close start. It comes
@@ -192,7 +206,7 @@ def _locate(segment: Segment, theta: Array, inside: float) -> Point | None:
     """
     chart, outside, s = segment.chart, 1 - inside, inside
     y, slope = segment.at(s), segment.slope(s)
-    for _ in range(_MOST_TRIALS):
+    for _ in range(trials):
         landscape = Landscape(chart, y)
         thetas = landscape.ascend(theta[None])[0]
         growth, following = float(landscape.growth(thetas)[0]), np.nan
@@ -201,8 +215,7 @@ def _locate(segment: Segment, theta: Array, inside: float) -> Point | None:
         else:
             outside = s
         if s == inside or not landscape.is_near_living(thetas, _NARROW_BASIN + 1e-5)[0]:
-            ahead, behind = (Landscape(chart, y + h * slope).growth(thetas) for h in (1e-5, -1e-5))
-            following = s - float(2e-5 * growth / (ahead - behind)[0])
+            following = s + float(_to_zero(chart, y, slope, thetas)[0])
             if abs(following - s) < _CLOSE and (point := _pin(segment, y, thetas[0])):
                 return point
         if abs(inside - outside) < _CLOSE**2:
@@ -234,8 +247,8 @@ def _pin(segment: Segment, y: Array, theta: Array) -> Point | None:
     miss = parent.length(y, event.y - segment.at(s))
     if not (0 <= s <= 1 and miss < 0.1 * segment.length + 1e-7):
         return None
-    if np.linalg.norm(chart.gaps(solved.y), axis=1).min(initial=1.0) < 2e-3:
-        return None
+    if np.linalg.norm(chart.gaps(solved.y), axis=1).min(initial=1.0) < 0.7 * chart.resolution:
+        return None  # too near its parent to be told from a split
     event.chart = parent
     return Point(event.y, segment.slope(s) / segment.length, segment.start.tests, event=event)
 
