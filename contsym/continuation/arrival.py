@@ -10,8 +10,11 @@ from contsym.continuation.chart import DEGENERATE_RADIUS, RESOLVED, Chart, Depar
 from contsym.continuation.locator import locate_near
 
 
-def approach(chart: Chart, point: Point) -> tuple[float, Point | None]:
-    """The longest step that stops short of a gain of symmetry, and that point once it is near."""
+def approach(chart: Chart, point: Point, is_stuck: bool = False) -> tuple[float, Point | None]:
+    """The longest step that stops short of a gain of symmetry, and that point once it is near.
+
+    A branch that `is_stuck` in the round-off around such a point joins it from further away.
+    """
     gaps = chart.gaps(point.y)
     if not len(gaps):
         return np.inf, None
@@ -19,7 +22,7 @@ def approach(chart: Chart, point: Point) -> tuple[float, Point | None]:
     closing = -np.einsum("ij,ij->i", gaps, rates)
     speeds, sizes = np.einsum("ij,ij->i", rates, rates), np.einsum("ij,ij->i", gaps, gaps)
     # A gap that points along its own rate of change is about to close.
-    touching = sizes < (0.7 * chart.resolution) ** 2
+    touching = sizes < ((7 if is_stuck else 0.7) * chart.resolution) ** 2
     head_on = np.flatnonzero((closing > 0) & ((closing**2 > 0.8 * speeds * sizes) | touching))
     if not len(head_on):
         return np.inf, None

@@ -20,7 +20,7 @@ from contsym.continuation.segment import Segment
 
 FIRST_STEP = 0.04
 _LONGEST_STEP = 1.5
-_SHORTEST_STEP = 1e-10
+_CRAWL, _SHORTEST_STEP = 1e-6, 1e-10
 _MOST_STEPS = 5000
 _SINGULAR = 1e-5
 _LEAST_COSINE = 0.85
@@ -44,7 +44,7 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
         return
     reason = f"no end after {_MOST_STEPS} steps"
     for _ in range(_MOST_STEPS):
-        reach, arrival = approach(chart, point)
+        reach, arrival = approach(chart, point, is_stuck=step < _CRAWL)
         if arrival is None and (corner := chart.at_infinity(point)):
             arrival = Point(np.append(point.y[:-1], corner.beta), point.tangent, event=corner)
         if arrival is not None:
@@ -62,8 +62,9 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
             except StepTooLong:
                 step *= 0.4
         else:
-            if singular := _singular_event(chart, point):
-                yield _ended(point, singular)
+            singular = _singular_event(chart, point)
+            if last := approach(chart, point, True)[1] or (singular and _ended(point, singular)):
+                yield last
                 return
             reason = "the step size fell to nothing"
             break
@@ -116,7 +117,7 @@ def _advance(
     if point.memo.get("profile") is not None:
         change = abs(end.memo["profile"] - point.memo["profile"]).max()
         strain = max(strain, (change / _PROFILE_CHANGE) ** 3)
-    if behind is not None and step > 1e-6:
+    if behind is not None and step > _CRAWL:
         strain = max(strain, _dip(behind, segment) ** 1.5)
     if not strain <= 1:
         raise StepTooLong

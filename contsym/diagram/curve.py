@@ -87,7 +87,7 @@ class Curve:
             )
         if point is not None and abs(point.beta - beta) < 1e-9 * self.chart.beta_unit(point.y):
             return point.y
-        if all(station.node is None for station in self.stations[k : k + 2]):
+        if segment.length > 0.05 and all(s.node is None for s in self.stations[k : k + 2]):
             raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
         # Right beside a singular point nothing does, but there the interpolant is accurate.
         return np.append(segment.at(s)[:-1], beta)

@@ -66,11 +66,12 @@ class Run:
     def energies(self, beta: float) -> Energies:
         if beta not in self._exact:
             known = np.flatnonzero(self.betas == beta)
-            self._exact[beta] = (
-                self.curve.energies(self.order[known[0]])
-                if len(known)
-                else self.curve.chart.energies(self.solve(beta))
-            )
+            with np.errstate(all="ignore"):
+                self._exact[beta] = (
+                    self.curve.energies(self.order[known[0]])
+                    if len(known)
+                    else self.curve.chart.energies(self.solve(beta))
+                )
         return self._exact[beta]
 
 
