@@ -29,7 +29,7 @@ from contsym.views.clusterings import (
 )
 from contsym.views.quantities import sides
 
-_MOST_LABELS, _MOST_POINTS = 50, 20_000
+_MOST_LABELS, _MOST_COLUMNS, _MOST_POINTS = 50, 1000, 20_000
 
 
 def clustering(
@@ -63,15 +63,15 @@ def heat_map(
     solution: Solution | SpecialPoint,
     *,
     ax: Axes | None = None,
-    sort: bool = False,
+    sort: bool | None = None,
     top: int | None = None,
     side: int | None = None,
     colorbar: bool = True,
 ) -> Axes:
     """q(t|y) from white (0) to black (1): a row per class, a column per object.
 
-    `sort` orders the objects by class, and `top` keeps that many of the most probable. Where two
-    variables are clustered both are drawn, unless `side` picks 0 or 1.
+    `sort` orders the objects by class, as is the default past 1,000; `top` keeps that many of the
+    most probable. Where two variables are clustered both are drawn, unless `side` picks 0 or 1.
     """
     solution = _solution(solution)
     if solution.chart.problem.state_name != "q":
@@ -96,22 +96,29 @@ def heat_map(
     return ax
 
 
-def _add_cells(ax: Axes, q: Any, variable: Clustered, sort: bool, top: int | None) -> Any:
+def _add_cells(ax: Axes, q: Any, variable: Clustered, sort: bool | None, top: int | None) -> Any:
     count = q.shape[1]
     shown = variable.heaviest(count if top is None else whole_number(top, "top", 10**9))
-    if sort:
-        q_shown = q[:, shown]
-        shown = shown[np.lexsort((-q_shown.max(axis=0), leading_classes(q_shown)))]
-    blend = "nearest" if len(shown) <= 1000 else "antialiased"
+    crowded = len(shown) > _MOST_COLUMNS
+    if sort := crowded if sort is None else sort:
+        shown = shown[np.lexsort((-q[:, shown].max(axis=0), leading_classes(q[:, shown])))]
+    # More objects than a page has room for are averaged with their neighbours.
+    edges = np.linspace(0, len(shown), min(len(shown), _MOST_COLUMNS) + 1).round().astype(int)
+    cells = np.add.reduceat(q[:, shown], edges[:-1], axis=1) / np.diff(edges)
     image = ax.imshow(
-        q[:, shown], cmap="gray_r", vmin=0, vmax=1, aspect="auto", interpolation=blend,
-        interpolation_stage="data",
+        cells, cmap="gray_r", vmin=0, vmax=1, aspect="auto", interpolation="nearest",
+        extent=(-0.5, len(shown) - 0.5, len(q) - 0.5, -0.5),
     )  # fmt: skip
     classes = variable.classes or [str(number + 1) for number in range(len(q))]
     _name_ticks(ax.yaxis, classes, np.arange(len(q)))
-    _name_ticks(ax.xaxis, variable.labels, shown)
+    if sort and crowded:
+        ax.set_xticks([])
+    else:
+        _name_ticks(ax.xaxis, variable.labels, shown)
     cut = f" (the {len(shown)} most probable of {count:,})" if len(shown) < count else ""
-    ax.set(xlabel=style.plain(variable.name) + cut, ylabel="class")
+    ax.set(
+        xlabel=style.plain(variable.name) + cut + ", in order of class" * bool(sort), ylabel="class"
+    )
     return image
 
 

@@ -39,7 +39,7 @@ def report(diagram: Diagram, path: FilePath, *, title: str | None = None, **filt
     """
     target = require_writable(path)
     selection = Selection(diagram, **filters)
-    narrator = Narrator(diagram)
+    narrator = Narrator(selection)
     content = json.dumps(_content(selection, narrator), separators=(",", ":"), allow_nan=False)
     scripts = files("contsym.views") / "page"
     template = jinja2.Template((scripts / "report.html").read_text("utf-8"), autoescape=True)

@@ -9,8 +9,9 @@ import numpy as np
 
 import contsym
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import Diagram, SpecialPoint
+from contsym.diagram.diagram import SpecialPoint
 from contsym.views import style
+from contsym.views.selection import Selection
 
 # Pairs of a heading and plain text.
 Facts = list[tuple[str, str]]
@@ -19,12 +20,15 @@ _CONNECTED = {True: "yes", False: "no", None: "not settled"}
 
 
 class Narrator:
-    """Holds the classification, which a diagram without its problem cannot have."""
+    """Classifies the points of the branches shown, unless the diagram lacks its problem."""
 
-    def __init__(self, diagram: Diagram) -> None:
-        self.diagram = diagram
-        self.classification = contsym.classify(diagram) if diagram.is_live else None
-        self.folds = {f.node: f for f in self.classification.folds} if self.classification else {}
+    def __init__(self, selection: Selection) -> None:
+        self.diagram = diagram = selection.diagram
+        nodes = {node for branch in selection.shown for node in branch.nodes}
+        wanted = [point.id for point in diagram.points if point.id in nodes and diagram.is_live]
+        found = [contsym.classify(diagram, node) for node in wanted]
+        self.halves = [half for one in found for half in one.half_branches]
+        self.folds = {fold.node: fold for one in found for fold in one.folds}
 
     def of_diagram(self) -> Facts:
         diagram, problem = self.diagram, self.diagram.problem
@@ -44,8 +48,9 @@ class Narrator:
         )
 
     def of_branch(self, branch: Branch) -> Facts:
-        halves = self.classification.half_branches if self.classification else []
-        ends = [f"at point {h.node}: {_half_branch(h)}" for h in halves if h.branch == branch.id]
+        ends = [
+            f"at point {h.node}: {_half_branch(h)}" for h in self.halves if h.branch == branch.id
+        ]
         origin = {
             "start": "the starting solution",
             "search": "found by the search",
@@ -61,7 +66,7 @@ class Narrator:
         lines = []
         if fold := self.folds.get(point.id):
             lines.append("fold" + _numbers(coefficient=fold.coefficient))
-        for half in self.classification.at(point.id) if self.classification else ():
+        for half in (half for half in self.halves if half.node == point.id):
             name = "not traced" if half.branch is None else f"branch {half.branch}"
             lines.append(f"{style.short_name(half.isotropy)} ({name}): {_half_branch(half)}")
         return _stated(
@@ -82,7 +87,7 @@ class Narrator:
 
     def _or_why_not(self, text: str) -> str:
         return (
-            text if self.classification else "unknown: the diagram was opened without its problem"
+            text if self.diagram.is_live else "unknown: the diagram was opened without its problem"
         )
 
 

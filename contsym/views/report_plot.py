@@ -53,7 +53,9 @@ def empty_plot() -> dict[str, Any]:
     )
     add("chosen place", ring, "x", "y")
     tap = "window.dispatchEvent(new CustomEvent('plot-tap', {detail: [cb_obj.x, cb_obj.y]}))"
-    plot.js_on_event("tap", models.CustomJS(code=tap))
+    # To bokeh a slow click is a press, and one soon after another a double tap wherever it lands.
+    for event in ("tap", "doubletap", "press"):
+        plot.js_on_event(event, models.CustomJS(code=tap))
     return {
         "bokeh": Resources(mode="inline", components=["bokeh"]).js_raw,
         "plot": json.dumps(json_item(plot)),

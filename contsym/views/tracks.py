@@ -29,6 +29,11 @@ _MOST_DIVISIONS = 16
 _CHEAP = 50
 
 
+def is_cheap(branch: Branch) -> bool:
+    """Whether a few solutions more cost no noticeable time."""
+    return branch.diagram.is_live and branch.curve.chart.work < _CHEAP
+
+
 class Knot(NamedTuple):
     """A solved point. Position k + s lies at s on the segment after station k."""
 
@@ -109,7 +114,7 @@ class Track:
     def position_of(self, value: float, start: float, stop: float) -> float:
         """Where β, monotone between two positions, takes a value or comes nearest to it."""
         position = self._root(value, start, stop)
-        if self.solvable and self.curve.chart.work < _CHEAP and position not in self.positions:
+        if is_cheap(self.branch) and position not in self.positions:
             self.solve(position)
             self._fit()
             position = self._root(value, start, stop)

@@ -20,6 +20,7 @@ from contsym.views.diagram_plots import Several, common_labels, overlay_width, w
 from contsym.views.drawing import Drawing, stroke_look
 from contsym.views.quantities import Quantity, quantity
 from contsym.views.selection import Selection, Span
+from contsym.views.tracks import is_cheap
 
 
 def information_plane(
@@ -130,7 +131,8 @@ def _add_envelope(drawing: Drawing, plane: list[Quantity], **look: Any) -> None:
         drawing.add_spans(selection.best_spans, **look)
         return
     spans = []
-    for arc in constrained_arcs(diagram):
+    exact = all(is_cheap(branch) for branch in diagram.all_branches)
+    for arc in constrained_arcs(diagram, exact):
         start, stop = sorted((arc.span.start, arc.span.stop))
         span = Span(arc.span.branch, start, stop, "envelope", 0, selection.window)
         if arc.status == BOUND or not selection.admits(span):

@@ -39,6 +39,15 @@ def test_labels_follow_their_columns_past_an_empty_one_and_through_sorting(ax):
     assert "the 3 most probable of 4" in ax.get_xlabel()
 
 
+def test_thousands_of_objects_are_sorted_and_averaged(ax):
+    kinds = np.random.default_rng(0).permutation(3000) < 1200
+    table = np.where(kinds, [[9], [1]], [[1], [9]])
+    best = contsym.trace(contsym.problem("id", table, classes=2), 8.0, search=False).best(8.0)
+    cells = plots.heat_map(best, ax=ax).images[0].get_array().data
+    assert cells.shape == (2, 1000) and cells.mean(axis=1) == pytest.approx(best.q.mean(axis=1))
+    assert np.count_nonzero(np.diff(cells[0].round())) == 1
+
+
 def test_points_take_the_colour_of_their_cloud(ax):
     plots.clustering(three_clouds().best(1.0), ax=ax)
     centroids = drawn(ax, "centroids")

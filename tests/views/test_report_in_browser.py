@@ -109,6 +109,14 @@ def test_clicks_and_the_filter_on_the_four_blobs(opened):
     assert column(page, "saddle", "xs") == [] != column(page, "best", "xs")
 
 
+def test_a_click_straight_after_another_counts(opened):
+    page = opened(z2())
+    click(page, -0.5, 0.0)
+    page.evaluate("Bokeh.require('core/ui_gestures').UIGestures.doubletap_threshold = 1e9")
+    click(page, -0.25, 0.5**0.5)
+    expect(page.locator("#details h2")).to_contain_text("fold")
+
+
 def test_a_vector_field_is_resampled_under_zoom(opened):
     page = opened(z2())
     page.evaluate(f"{MODEL}('plot').x_range.setv({{start: -0.2502, end: -0.248}})")
