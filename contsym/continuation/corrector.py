@@ -65,7 +65,8 @@ def correct(
         stuck = not size < 0.5 * previous
         if stuck or size > tolerance:
             # Next to a singular point the update is round-off divided by a tiny eigenvalue.
-            if norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15):
+            at_root = norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15)
+            if at_root and linear.is_finite:
                 return finish(linear, y, tangent if np.isfinite(size) else None)
             if not np.isfinite(size) or (trust is None and stuck and iteration):
                 return None

@@ -44,6 +44,10 @@ class Linearization:
     def jacobian(self) -> Array | Operator:
         return self._jacobian() if callable(self._jacobian) else self._jacobian
 
+    @property
+    def is_finite(self) -> bool:
+        return isinstance(self.jacobian, Operator) or bool(np.isfinite(self.jacobian).all())
+
     def solve(
         self, normal: Array, scale: Array, tolerance: float, stiffness: float = 1e-3
     ) -> Solved:

@@ -119,6 +119,10 @@ class Atlas:
             station = Station(y, tangent, before.counts, before.dominated, node.id)
             curve.replace_stations([*curve.stations[: k + 1], station, *curve.stations[k + 1 :]])
 
+    def tails_at(self, node: int) -> list[Curve]:
+        """The last stretch of each curve that ends at this node."""
+        return [Curve(c.chart, c.stations[-8:]) for c in self.curves if c.stations[-1].node == node]
+
     def open_ends(self, signature: Hashable) -> Iterator[Node]:
         for curve in self._by_signature[signature]:
             for station in (curve.stations[0], curve.stations[-1]):

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import heapq
+import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from itertools import islice
 from typing import Any
 
 from contsym.continuation.chart import Departure, Event, Point
-from contsym.continuation.corrector import correct
-from contsym.continuation.switching import departures
 from contsym.diagram.atlas import ENDS, Atlas, Node
-from contsym.diagram.curve import Curve, Station, reversed_stations
+from contsym.diagram.curve import Curve
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.settings import Settings
-from contsym.exploration.joining import join
+from contsym.exploration.branches import Branches
 from contsym.exploration.optimum import Optimum
 from contsym.exploration.search import Search
-from contsym.exploration.tracing import trace_departure
+from contsym.exploration.tracing import leave, leave_and_trace
 from contsym.exploration.workers import Workers
 from contsym.numerics import numerical_context
 from contsym.problems.base import Problem
 
 # The default budget, in steps on a small chart: about a minute.
 DEFAULT_WORK = 120_000
-_LOOKAHEAD = 6
+_JOBS_AHEAD = 2 * (os.cpu_count() or 1)
 
 
 class Explorer:
@@ -45,13 +45,13 @@ class Explorer:
         self.bounds = settings.beta_start, settings.beta_max
         self.on_progress = on_progress or (lambda _: None)
         self.on_safe_point: Callable[[], None] = lambda: None
-        self.workers, self.optimum = Workers(executor), Optimum(atlas)
+        self.workers, self.optimum = Workers(problem, executor), Optimum(atlas)
+        self.branches = Branches(atlas, self.bounds, self.optimum, self._discovered)
         self.search = Search(problem, settings, self.optimum, self._adopt, self._pause)
         self.queue: list[tuple[bool, int, float, int]] = []
         self.left: set[int] = set()
         self.shortfalls: list[str] = []
         self.stage = "tracing"
-        self._found: dict[int, list[Departure]] = {}
         self._filter: list[Any] = []
         self._only_below: set[int] | None = None
         self._starts_done = 0
@@ -157,7 +157,6 @@ class Explorer:
 
     def _enqueue(self, node: Node) -> None:
         if not node.expanded and node.kind not in ENDS:
-            self._found.pop(node.id, None)
             self.workers.discard(node.id)
             heapq.heappush(self.queue, (not node.wanted, node.level, node.beta, node.id))
 
@@ -187,8 +186,8 @@ class Explorer:
     def _drain(self) -> None:
         while self.queue:
             self._pause()
-            self._run_ahead()
             node = self.atlas.nodes[heapq.heappop(self.queue)[-1]]
+            self._run_ahead()
             if not node.expanded and (self._only_below is None or node.id in self._only_below):
                 self._expand(node)
 
@@ -202,7 +201,7 @@ class Explorer:
         finished = (asked and self._has_budget()) or for_optimum
         if asked and not finished:
             self.left.add(node.id)
-        for number, departure in enumerate(self._departures(node) if finished else ()):
+        for departure, traced in self._departures(node) if finished else ():
             depth = self._depth(node, departure)
             wanted = node.wanted and self._is_wanted(departure.chart, node.chart, depth)
             in_full = asked and wanted and self._has_budget()
@@ -210,9 +209,8 @@ class Explorer:
                 self.left.add(node.id)
             finished &= in_full
             if in_full or (for_optimum and self.optimum.needs_departure(departure)):
-                self._trace(departure, node, in_full, wanted, depth, key=(node.id, number))
-            self.workers.discard((node.id, number))
-        self._found.pop(node.id, None)
+                self._trace(departure, node, in_full, wanted, depth, traced=traced)
+        self.workers.discard(node.id)
         if any(event.joined for event in node.events):
             self.atlas.attach(node)
         node.expanded = finished and not any(entry[-1] == node.id for entry in self.queue)
@@ -224,32 +222,23 @@ class Explorer:
             return max(node.depth - 1, 0)
         return node.depth + (node.kind != "boundary" and not node.event.joined)
 
-    def _departures(self, node: Node) -> list[Departure]:
-        if node.id not in self._found:
-            events, found = self.workers.result(node.id, _leave, node.events)
-            node.events[: len(events)] = [self._own(event) for event in events]
-            self._found[node.id] = [self._own(departure) for departure in found]
-        return self._found[node.id]
-
-    def _own(self, item: Any) -> Any:
-        """An event or departure from a worker, on this process's copy of the problem."""
-        if item.chart.problem is not self.problem:
-            item.chart = self.problem.chart(item.chart.key)
-        return item
+    def _departures(self, node: Node) -> Iterable[tuple[Departure, list[Point] | None]]:
+        """Each with its points, if a worker has traced it."""
+        if answer := self.workers.result(node.id):
+            node.events[:], found = answer
+            return list(found)
+        return [(departure, None) for departure in leave(node.events)]
 
     def _run_ahead(self) -> None:
-        if self.workers.executor is None or not self._may_trace_in_full():
+        """Keep the workers busy with the nodes that come after the next one."""
+        if self.workers.executor is None or self.settings.is_filtered:
             return
-        for *_, number in heapq.nsmallest(_LOOKAHEAD, self.queue):
-            node = self.atlas.nodes[number]
-            if number not in self._found:
-                self.workers.submit(number, _leave, node.events)
-                if not self.workers.is_ready(number) and number != self.queue[0][-1]:
-                    continue
-                for k, departure in enumerate(self._departures(node)):
-                    known = self.atlas.curve_through(departure.chart, departure.point.y)
-                    if not known and departure.origin is not None:
-                        self.workers.submit((number, k), trace_departure, departure, self.bounds)
+        room = _JOBS_AHEAD - self.workers.unfinished if self._may_trace_in_full() else 0
+        waiting = (entry[-1] for entry in sorted(self.queue) if not self.workers.has(entry[-1]))
+        for number in islice(waiting, max(room, 0)):
+            if self.workers.executor is not None:
+                events, arrived = self.atlas.nodes[number].events, self.atlas.tails_at(number)
+                self.workers.submit(number, leave_and_trace, events, arrived, self.bounds)
 
     def _adopt(self, departure: Departure, source: str = "search") -> bool:
         """Trace a solution found by other means both ways, then all that it leads to."""
@@ -278,55 +267,21 @@ class Explorer:
         wanted: bool,
         depth: int,
         source: str = "switching",
-        key: Any = None,
+        traced: list[Point] | None = None,
     ) -> None:
         chart: Any = departure.chart
         if known := self.atlas.curve_through(chart, departure.point.y):
             if in_full:
                 self._finish(known[0], True)
             return
-        curve = Curve(chart, [], source, depth, wanted)
-        if source == "start" or departure.origin is not None:
-            assert node is not None
-            stations = self._follow(curve, departure, in_full, node.id, key)
-            if departure.origin is not None:
-                tangent = departure.tangent_at_origin()
-                stations.insert(0, Station(departure.origin, tangent, stations[0].counts))
-            stations[0].node = node.id
-        else:
-            stations = self._follow_both_ways(curve, departure, in_full)
-        curve.replace_stations(stations)
-        self.atlas.add_curve(curve)
+        origin = node if source == "start" or departure.origin is not None else None
+        self.branches.add(
+            Curve(chart, [], source, depth, wanted), departure, origin, in_full, traced
+        )
         self.on_progress(self)
 
-    def _follow(
-        self, curve: Curve, departure: Departure, in_full: bool, origin: int | None, key: Any = None
-    ) -> list[Station]:
-        if in_full or not self.problem.has_objective:
-            points = self.workers.result(key, trace_departure, departure, self.bounds)
-        else:
-            seeks_origin = origin is None and departure.point.tangent[-1] < 0
-            halt = self.optimum.halt(curve.chart, seeks_origin)
-            points = trace_departure(departure, self.bounds, halt)
-        for point in points:
-            point.event = point.event and self._own(point.event)
-        self.atlas.work += len(points) * curve.chart.work
-        return join(self.atlas, curve, points, origin, self._discovered)
-
-    def _follow_both_ways(self, curve: Curve, seed: Departure, in_full: bool) -> list[Station]:
-        ahead = self._follow(curve, seed, in_full, None)
-        first = next(k for k, station in enumerate(ahead) if station.node == ahead[-1].node)
-        if first < len(ahead) - 1 and Curve(curve.chart, ahead[first:]).find(
-            curve.chart, ahead[0].y
-        ):
-            return ahead[first:]  # a closed loop
-        behind = self._follow(curve, Departure(seed.chart, seed.point.reversed()), in_full, None)
-        stations = reversed_stations(behind)[:-1] + ahead
-        ends = [self.atlas.nodes[stations[k].node].kind for k in (0, -1)]  # type: ignore[index]
-        return reversed_stations(stations) if ends[0] in ENDS and ends[1] not in ENDS else stations
-
     def _finish(self, curve: Curve, in_full: bool) -> None:
-        """Carry a curve on from where it was halted, or from an end of a narrower range."""
+        """Take up a known curve, and with it the nodes that a filter had hidden."""
         if in_full and (not curve.wanted or self._only_below is not None):
             curve.wanted = True
             for number in (s.node for s in curve.stations[1:] if s.node is not None):
@@ -334,21 +289,4 @@ class Explorer:
                 if not node.wanted or number not in (self._only_below or (number,)):
                     node.wanted = True
                     self._discovered(node)
-        for end in (-1, 0):
-            station = curve.stations[end]
-            node = self.atlas.nodes[station.node]  # type: ignore[index]
-            stops_short = node.kind == "end" and self.bounds[0] < node.beta < self.bounds[1]
-            if not (stops_short or (node.kind == "halt" and in_full)):
-                continue
-            tangent = station.tangent if end else -station.tangent
-            start: Point | None = correct(curve.chart, station.y, tangent)
-            if start is not None:
-                kept = (curve.stations if end else reversed_stations(curve.stations))[:-1]
-                node.event.kind = "link"
-                stations = kept + self._follow(curve, Departure(curve.chart, start), in_full, None)
-                curve.replace_stations(stations if end else reversed_stations(stations))
-
-
-def _leave(events: list[Event]) -> tuple[list[Event], list[Departure]]:
-    """The events come back too, since looking closer can change their kind, radius or note."""
-    return events, [departure for event in events for departure in departures(event)]
+        self.branches.carry_on(curve, in_full)

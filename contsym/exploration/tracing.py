@@ -1,9 +1,13 @@
 """Trace one branch. These jobs read nothing but their arguments, so any worker can run them."""
 
 from collections.abc import Callable
+from typing import Any
 
 from contsym.continuation.chart import Chart, Departure, Event, Point
+from contsym.continuation.linearization import NO_LIMITS
 from contsym.continuation.stepper import follow
+from contsym.continuation.switching import departures
+from contsym.diagram.curve import Curve
 
 Halt = Callable[[Point], bool]
 
@@ -25,7 +29,8 @@ def trace_from(
             break
         else:
             events.append(event)
-    points[-1].memo = {}
+    for point in points:
+        point.memo, point.tests, point.limits = {}, (), NO_LIMITS
     return points
 
 
@@ -33,6 +38,25 @@ def trace_departure(
     departure: Departure, bounds: tuple[float, float], halt: Halt | None = None
 ) -> list[Point]:
     return trace_from(departure.chart, departure.point.fresh(), bounds, halt)
+
+
+def leave(events: list[Event]) -> list[Departure]:
+    """Looking this closely can change an event's kind, radius or note."""
+    return [departure for event in events for departure in departures(event)]
+
+
+def leave_and_trace(
+    events: list[Event], arrived: list[Curve], bounds: tuple[float, float]
+) -> tuple[list[Event], list[tuple[Departure, list[Point] | None]]]:
+    """A node's events and departures, with the points of those that no curve has `arrived` by."""
+
+    def is_new(departure: Any) -> bool:
+        alike = (curve for curve in arrived if curve.chart.signature == departure.chart.signature)
+        known = any(curve.find(departure.chart, departure.point.y) for curve in alike)
+        return departure.origin is not None and not known
+
+    found = leave(events)
+    return events, [(d, trace_departure(d, bounds) if is_new(d) else None) for d in found]
 
 
 def _same(event: Event, other: Event) -> bool:
