@@ -112,7 +112,7 @@ def _advance(
     drift = norm((end.y - guess) / segment.scale)
     strain = max(
         drift / min(_RELATIVE_DRIFT * step + 1e-9, _ABSOLUTE_DRIFT),
-        max((1 - cosine) / (1 - _LEAST_COSINE), 0) ** 1.5,
+        max(float(1 - cosine) / (1 - _LEAST_COSINE), 0.0) ** 1.5,
     )
     if point.memo.get("profile") is not None:
         change = abs(end.memo["profile"] - point.memo["profile"]).max()

@@ -109,7 +109,7 @@ class Curve:
             self._cache["reach"] = np.array([ends.min(axis=0) - slack, ends.max(axis=0) + slack])
         low, high = self._cache["reach"]
         mark = y[-1], float(y[:-1] @ y[:-1]) ** 0.5
-        for k in np.flatnonzero(((low <= mark) & (mark <= high)).all(axis=1)):
+        for k in np.flatnonzero(((low <= mark) & (mark <= high)).all(axis=1)).tolist():
             segment = self.segment(k)
             reference = segment.at(segment.position_at_beta(y[-1]) if k else 0.5)
             aligned = chart.align(y, self.chart, reference)
@@ -125,7 +125,7 @@ class Curve:
                     or self.chart.length(guess, aligned - point.y) > 1e-6 + 0.02 * miss
                 ):
                     continue
-            return int(k), aligned
+            return k, aligned
         return None
 
 

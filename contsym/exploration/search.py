@@ -46,16 +46,15 @@ class Search:
         return [*inner, self.settings.beta_max]
 
     def _random(self, beta: float) -> np.random.Generator:
-        return np.random.default_rng([self.settings.seed, np.float32(beta).view(np.uint32)])
+        return np.random.default_rng([self.settings.seed, int(np.float32(beta).view(np.uint32))])
 
     def for_maxima(self, beta: float) -> None:
         """Trace every local maximum found at β that beats the known ones, there or elsewhere."""
         run = self.optimum.envelope.run_at(beta)
-        summits = self.problem.summits(
-            beta, run and _incumbent(run, beta), self._random(beta), True
-        )
+        incumbent = _incumbent(run, beta) if run else None
+        summits = self.problem.summits(beta, incumbent, self._random(beta), True)
         betas = np.append(np.linspace(self.settings.beta_start, self.settings.beta_max, 200), beta)
-        ceiling, tried = None, []
+        ceiling, tried = None, list[float]()
         for summit in summits:
             if len(tried) >= 8 or any(abs(summit.F - other) < 1e-7 for other in tried):
                 continue

@@ -29,8 +29,7 @@ def trace_from(
             break
         else:
             events.append(event)
-    for point in points:
-        point.memo, point.tests, point.limits = {}, (), NO_LIMITS
+    points[-1].memo = {}
     return points
 
 
@@ -55,8 +54,14 @@ def leave_and_trace(
         known = any(curve.find(departure.chart, departure.point.y) for curve in alike)
         return departure.origin is not None and not known
 
+    def traced(departure: Departure) -> list[Point]:
+        points = trace_departure(departure, bounds)
+        for point in points:
+            point.tests, point.limits = (), NO_LIMITS  # of no use to the explorer, and slow to send
+        return points
+
     found = leave(events)
-    return events, [(d, trace_departure(d, bounds) if is_new(d) else None) for d in found]
+    return events, [(each, traced(each) if is_new(each) else None) for each in found]
 
 
 def _same(event: Event, other: Event) -> bool:

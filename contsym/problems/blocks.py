@@ -73,7 +73,7 @@ def depart(problem: Any, log_q: Array, groups: list[Group], beta: float) -> Depa
     chart, origin = problem.guess(log_q, groups, beta)
     chart, origin = chart.on_faces(origin, chart.vanished)
     point = correct(chart, np.append(origin[:-1], beta * (1 + _OFFSET)), trust=0.1, tolerance=1e-7)
-    return point and Departure(chart, point, origin)
+    return Departure(chart, point, origin) if point else None
 
 
 def _balanced(support: Array, sizes: Array, masses: Array) -> Array | None:

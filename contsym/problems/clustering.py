@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, permutations
+from itertools import accumulate, islice, pairwise, permutations
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ MOST_CLASSES = 1000
 # The ln q of an object that a start leaves out of a class: zero, yet able to come back.
 _LEFT_OUT = -600.0
 _MOST_HARD_STARTS = 1200
-_BATCH_ENTRIES = 2e5
+_BATCH_ENTRIES = 200_000
 _MOST_RIVAL_WORK = 100
 
 
@@ -66,7 +66,7 @@ class ClusteringProblem(Problem):
 
     def spans(self, rows: int) -> list[slice]:
         """The rows of each side in a rough state."""
-        ends = np.cumsum([0] + [classes for classes, _ in self.sides[:-1]]).tolist() + [rows]
+        ends = [0, *accumulate(classes for classes, _ in self.sides[:-1]), rows]
         return [slice(*pair) for pair in pairwise(ends)]
 
     def normalised(self, logits: Array) -> Array:
@@ -120,7 +120,7 @@ class ClusteringProblem(Problem):
         return climb(evaluate, starts, cycles, tolerance)[0]
 
     def _climb(self, starts: Array, beta: float, cycles: int, tolerance: float) -> list[Summit]:
-        summits = []
+        summits: list[Summit] = []
         for batch in np.array_split(starts, min(len(starts), 1 + starts.size // _BATCH_ENTRIES)):
             ends = self.normalised(self.climbed(batch, beta, cycles, tolerance))
             summits += map(Summit, *self.evaluate(ends, beta)[:2], ends)
@@ -236,7 +236,7 @@ class ClusteringProblem(Problem):
             return None
         chart, y = chart.simplified(point.y)
         solved = correct(chart, y)
-        return solved and Departure(chart, solved)
+        return Departure(chart, solved) if solved else None
 
     def random_guess(self, beta: float, random: np.random.Generator) -> tuple[FaceChart, Array]:
         groups = []

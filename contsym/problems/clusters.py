@@ -129,7 +129,7 @@ class ClusterChart(ThetaChart):
 
     def birth(self, y: Array, tangent: Array, newborn: Array) -> Event:
         """The event where the `newborn` clusters have zero mass, and gain it along `tangent`."""
-        living = np.flatnonzero(~newborn)
+        living = np.flatnonzero(~newborn).tolist()
         chart, host = self.regrouped(y, living, [self.groups[i] for i in living])
         detail = {
             "groups": [self.key[i] for i in np.flatnonzero(newborn)],
@@ -169,13 +169,13 @@ class ClusterChart(ThetaChart):
         """Branches on which clusters part with positive masses, which needs a flat cubic term."""
         parts = self.linearize(event.y).parts()
         kernels = {}
-        for i in np.flatnonzero(event.crossings[1:]):
+        for i in np.flatnonzero(event.crossings[1:]).tolist():
             values = eigenvalues(parts[i + 1])[0]
             if values[0] > -1e-3:
                 vectors = self.block_kernel(event, i + 1, event.crossings[i + 1])
                 vectors /= np.linalg.norm(vectors / self.form.unit, axis=1, keepdims=True)
                 if len(vectors) > 1 or Landscape(self, event.y).is_even(i, vectors[0]):
-                    kernels[int(i)] = vectors
+                    kernels[i] = vectors
         random = np.random.default_rng(0)
         choices = product(*(range(2 * len(vectors), 0, -1) for vectors in kernels.values()))
         allowed = (c for c in choices if 0 < sum(c) - len(c) <= self.spare)
@@ -195,7 +195,7 @@ class ClusterChart(ThetaChart):
     ) -> Departure | None:
         counts = np.array([pieces.get(i, 1) for i in range(len(self.groups))])
         sources = np.repeat(np.arange(len(counts)), counts)
-        chart, origin = self.regrouped(y, sources, [self.groups[i] for i in sources])
+        chart, origin = self.regrouped(y, sources.tolist(), [self.groups[i] for i in sources])
         chart.rows(origin)[:, -1] /= counts[sources]
         direction = np.zeros_like(origin)
         for i, vectors in kernels.items():
@@ -323,7 +323,7 @@ class ClusterProblem(FastProblem):
             return super().canonical(chart, point)
         chart, y = chart.regrouped(point.y, living, [chart.groups[i] for i in living])
         fewer = correct(chart, y, trust=1.0, spectrum=False)
-        return fewer and self.canonical(chart, fewer)
+        return self.canonical(chart, fewer) if fewer else None
 
 
 def _limited(choices: Iterator[Any], event: Event) -> list[Any]:

@@ -145,7 +145,7 @@ class FaceChart(GroupChart):
         if not abs(corner[-1] / point.beta - 1) < 10 * _OFFSET:
             return None
         solved = correct(chart, corner, spectrum=False, trust=0.1)
-        return solved and Event("boundary", *chart.simplified(solved.y), radius=3e-8)
+        return Event("boundary", *chart.simplified(solved.y), radius=3e-8) if solved else None
 
     def successors(self, event: Event) -> list[Departure]:
         if event.kind != "boundary":

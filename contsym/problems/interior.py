@@ -158,7 +158,7 @@ class FastProblem(ClusteringProblem):
         return form.logits(climb(evaluate, theta, cycles, tolerance)[0])
 
     def noise(self, rows: int, random: np.random.Generator) -> Array:
-        """The pull of single objects, since noise that differs between like objects averages out."""
+        """The pull of single objects: noise that differs between like objects averages out."""
         theta = self.object_thetas(random.integers(self.size, size=rows), self.beta_scale, 0.3)
         logits = self.form.logits(theta)
         logits -= logits.mean(axis=0) if rows > 1 else 0.0

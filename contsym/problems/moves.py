@@ -30,7 +30,7 @@ def merge_and_split(
 
 
 def crossover(first: Array, second: Array, random: np.random.Generator) -> Array:
-    """Some neighbouring classes of one clustering, with the classes of another that lie elsewhere."""
+    """Some neighbouring classes of one clustering, with those of another that lie elsewhere."""
     first, second = first.clip(_FLOOR), second.clip(_FLOOR)
     overlap = np.exp(first) @ np.exp(second).T
     count, taken = len(first), random.integers(1, len(first))
