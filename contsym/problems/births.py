@@ -109,7 +109,7 @@ class Landscape:
         return (self._roots(thetas) @ self.living.T).max(axis=1) > 1 - likeness
 
     def is_even(self, i: int, vector: Array) -> bool:
-        """Whether h has next to no cubic term at cluster i along a direction in which it is flat."""
+        """Whether h has next to no cubic term at cluster i, along a flat direction."""
         step = 0.02
         thetas = self.chart.rows(self.y)[i, :-1] + np.outer([step, -step], vector)
         growth = self.growth(self._unpinned(i, thetas))

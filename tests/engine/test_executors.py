@@ -30,7 +30,7 @@ def closure_problem():
         return (np.diag(2 / marginal) - np.add.outer(slopes, slopes)) / np.sum(shares)
 
     relevance = contsym.Function(d, gradient=gradient, hessian=hessian)
-    return contsym.entropic(weights, table, d=relevance, classes=3)
+    return contsym.entropic(weights, table, d=relevance, classes=5)
 
 
 def graph_of(problem, **options):

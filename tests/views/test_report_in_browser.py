@@ -25,7 +25,8 @@ FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on PATH"
+    if chromium is None:
+        pytest.skip("these tests need chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
