@@ -99,8 +99,11 @@ class Classification:
         return "\n\n".join(tables) or "no half-branches and no folds"
 
 
-def classify(diagram: Diagram, node: int | None = None) -> Classification:
-    """Classify the half-branches and folds of every special point, or of one `node`."""
+def classify(diagram: Diagram, node: int | None = None, *, untraced: bool = True) -> Classification:
+    """Classify the half-branches and folds of every special point, or of one `node`.
+
+    `untraced=False` skips the half-branches that were not traced, which saves time on large data.
+    """
     require_diagram(diagram, "classify")
     points = diagram.points if node is None else [diagram.point(node)]
     halves, folds = [], []
@@ -112,7 +115,7 @@ def classify(diagram: Diagram, node: int | None = None) -> Classification:
                 bend = fold_curvature(curve.chart, curve.stations[k].y, curve.stations[k].tangent)
                 folds.append(Fold(point.id, point.beta, point.isotropy, point.D, bend / 2))
             elif point.kind in _UNEXPANDED:
-                halves += _half_branches(diagram, diagram.atlas.nodes[point.id])
+                halves += _half_branches(diagram, diagram.atlas.nodes[point.id], untraced)
     return Classification(halves, folds)
 
 
@@ -126,12 +129,12 @@ class _Traced:
     beside: Array
 
 
-def _half_branches(diagram: Diagram, node: Node) -> list[HalfBranch]:
+def _half_branches(diagram: Diagram, node: Node, untraced: bool) -> list[HalfBranch]:
     traced = list(_traced_ends(diagram, node))
     if node.kind != "symmetry-breaking" or not node.chart.is_generic(node.event):
         return [end.half for end in traced]
     if isinstance(node.chart, GroupChart):
-        return list(_two_way_splits(node, traced))
+        return list(_two_way_splits(node, traced, _parent_index(diagram, node), untraced))
     return [_along_axis(end) for end in traced]
 
 
@@ -156,8 +159,34 @@ def _traced_ends(diagram: Diagram, node: Node) -> Iterator[_Traced]:
         yield _Traced(half, chart, stations[k].y, beside.y)
 
 
-def _two_way_splits(node: Node, traced: list[_Traced]) -> Iterator[HalfBranch]:
-    """Every S_m×S_n half-branch, traced or not; then any other that was traced."""
+def _parent_index(diagram: Diagram, node: Node) -> int | None:
+    """The unstable directions at a node beside the critical ones, if they are beyond doubt."""
+    for number, k in diagram.curves_at[node.id]:
+        curve = diagram.atlas.curves[number]
+        runs_through = (
+            curve.chart.signature == node.chart.signature and 0 < k < len(curve.stations) - 1
+        )
+        if runs_through and node.event.radius < DEGENERATE_RADIUS:
+            return min(curve.index(k - 1), curve.index(k))
+    return None
+
+
+def _critical_index(form: NormalForm, m: int, n: int, side: int, slanted: bool) -> int | None:
+    """How many of the m + n − 1 critical directions are unstable; None if that needs more terms.
+
+    A quadratic term (`slanted`) gives the splits of the two groups opposite signs, and the
+    smaller group the sign of the direction along the branch.
+    """
+    lead = side * form.slope or form.curvature
+    if not lead or (n > 1 and not slanted):
+        return None
+    return m if form.kappa * lead < 0 else n - 1
+
+
+def _two_way_splits(
+    node: Node, traced: list[_Traced], parent_index: int | None, untraced: bool
+) -> Iterator[HalfBranch]:
+    """Every S_m×S_n half-branch; then any other that was traced."""
     host, event = node.chart, node.event
     part = event.crossings.index(1)
     i = host.watched[part - 1]
@@ -166,8 +195,11 @@ def _two_way_splits(node: Node, traced: list[_Traced]) -> Iterator[HalfBranch]:
     change = change * (host.kernel_vector(event) @ moved) / (moved @ moved)
     unmatched, size = [end.half for end in traced], host.groups[i].size
     sources = [*range(len(host.groups)), i]
+    slanted = False
     for m in range(1, size // 2 + 1):
         n = size - m
+        if not untraced and all(half.m != m for half in unmatched):
+            continue
         groups = [*host.groups, host.groups[i]._replace(size=n)]
         groups[i] = groups[i]._replace(size=m)
         chart, origin = host.regrouped(event.y, sources, groups)
@@ -175,19 +207,27 @@ def _two_way_splits(node: Node, traced: list[_Traced]) -> Iterator[HalfBranch]:
         contrast[[i, -1]] = n / m, -1
         direction = np.append(np.outer(contrast, change), 0.0)
         form = normal_form(expansion(chart, origin, direction))
+        slanted = bool(form.slope) if m < n else slanted
         for side in (1, -1) if m < n else (1,):
             half = next((h for h in unmatched if (h.m, h.side) == (m, side)), None)
             if half is not None:
                 unmatched.remove(half)
+            elif not untraced:
+                continue
             # From a nearly degenerate node, the first point traced is too far out to go by.
             if half is None or event.radius >= DEGENERATE_RADIUS:
-                first = leave_along(chart, origin, side * direction)
+                index, forward = _critical_index(form, m, n, side, slanted), None
+                if index is not None and parent_index is not None:
+                    index += parent_index
+                elif first := leave_along(chart, origin, side * direction):
+                    index = chart.index(first.point.counts)
+                    forward = bool(first.point.beta > node.beta)
+                else:
+                    index = None
                 half = HalfBranch(
                     node=node.id, beta=node.beta, parent=host.isotropy, isotropy=chart.isotropy,
                     branch=half.branch if half else None, m=m, n=n, side=side, kind="",
-                    forward=bool(first.point.beta > node.beta) if first else None,
-                    index=chart.index(first.point.counts) if first else None,
-                    stable=chart.is_stable(first.point.counts) if first else None,
+                    forward=forward, index=index, stable=None if index is None else index == 0,
                 )  # fmt: skip
             yield _described(half, form, side, n**4 / m**3 + n)
     yield from unmatched

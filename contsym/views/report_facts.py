@@ -17,6 +17,8 @@ from contsym.views.selection import Selection
 Facts = list[tuple[str, str]]
 
 _CONNECTED = {True: "yes", False: "no", None: "not settled"}
+# Beyond this, classifying half-branches that the page cannot show would be most of the wait.
+_MOST_OBJECTS_FOR_UNTRACED = 2_000
 
 
 class Narrator:
@@ -26,7 +28,8 @@ class Narrator:
         self.diagram = diagram = selection.diagram
         nodes = {node for branch in selection.shown for node in branch.nodes}
         wanted = [point.id for point in diagram.points if point.id in nodes and diagram.is_live]
-        found = [contsym.classify(diagram, node) for node in wanted]
+        is_small = bool(wanted) and _objects(diagram.problem) <= _MOST_OBJECTS_FOR_UNTRACED
+        found = [contsym.classify(diagram, node, untraced=is_small) for node in wanted]
         self.halves = [half for one in found for half in one.half_branches]
         self.folds = {fold.node: fold for one in found for fold in one.folds}
 
@@ -89,6 +92,10 @@ class Narrator:
         return (
             text if self.diagram.is_live else "unknown: the diagram was opened without its problem"
         )
+
+
+def _objects(problem: contsym.Problem) -> int:
+    return sum(size for _, size in getattr(problem, "sides", ()))
 
 
 def _half_branch(half: Any) -> str:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import autograd.numpy as anp
 import dense
 import numpy as np
@@ -6,6 +8,8 @@ import tables
 from traced import blobs, without_problem
 
 import contsym
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def first_point(diagram):
@@ -119,6 +123,36 @@ def test_untraced_half_branches_get_the_same_verdicts():
     assert [(h.kind, h.index, h.forward) for h in partial] == [
         (h.kind, h.index, h.forward) for h in first_point(blobs())
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "classes", "beta_max", "depth"),
+    [
+        ("id", "four-blobs", 5, 1.45, 1),
+        ("da", tables.random_points(1, 30), 4, None, 1),
+        (EXAMPLES / "potts.py", None, 6, 7.0, 0),
+        (EXAMPLES / "speciation.py", None, 6, None, 0),
+    ],
+)
+def test_the_index_of_a_normal_form_is_that_of_the_traced_branch(
+    name, data, classes, beta_max, depth
+):
+    problem = contsym.problem(name, data, classes=classes)
+    whole, outline = (contsym.trace(problem, beta_max, search=False, depth=d) for d in (2, depth))
+    traced = [half for half in contsym.classify(whole).half_branches if half.branch is not None]
+    predicted = [half for half in contsym.classify(outline).half_branches if half.branch is None]
+    assert predicted
+    for half in predicted:
+        alike = (
+            h for h in traced if (h.isotropy, h.m, h.side) == (half.isotropy, half.m, half.side)
+        )
+        assert half.index in [h.index for h in alike if abs(h.beta - half.beta) < 1e-7]
+
+
+def test_untraced_half_branches_can_be_skipped():
+    diagram = blobs(explore="best")
+    every, some = (contsym.classify(diagram, untraced=flag).half_branches for flag in (True, False))
+    assert some == [half for half in every if half.branch is not None] != every
 
 
 def information_distortion(table):
