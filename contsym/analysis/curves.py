@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -63,7 +64,10 @@ class Tradeoff(Series):
         return 0.0 - self.D
 
     def __repr__(self) -> str:
-        return f"Tradeoff({len(self)} solutions on {len(set(self.branch.tolist()))} branches)"
+        bounds = np.count_nonzero(self.status == BOUND)
+        return f"Tradeoff({len(self)} solutions on {len(set(self.branch.tolist()))} branches" + (
+            f", {bounds} of them only bounds)" if bounds else ")"
+        )
 
 
 @frozen
@@ -184,10 +188,15 @@ def _curve(diagram: Diagram, asked: dict[str, Any], by_information: bool) -> Tra
             f"{low:.10g} to {high:.10g}"
         )
     found = path.read(name, rising, sign, at_most=keyword == "rate")
-    if keyword == "beta":
-        for target, (arc, _) in zip(targets, found):
-            if arc.status == BOUND:
-                raise InputError(f"no solution traced at β = {target:g} is a local maximum")
+    if unmet := [target for target, (arc, _) in zip(targets, found) if arc.status == BOUND]:
+        if keyword == "beta":
+            raise InputError(f"no solution traced at β = {unmet[0]:g} is a local maximum")
+        warnings.warn(
+            f"at {len(unmet)} of {len(targets)} values, the first {keyword} = {unmet[0]:.6g}, the "
+            'best solution was not traced, and the result is only a bound (status "bound"): '
+            'trace with a larger beta_max, explore="all" or search="all"',
+            stacklevel=3,
+        )
     return Tradeoff(path, found, by_information)
 
 

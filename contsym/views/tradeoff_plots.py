@@ -132,7 +132,10 @@ def _add_envelope(drawing: Drawing, plane: list[Quantity], **look: Any) -> None:
         return
     spans = []
     exact = all(is_cheap(branch) for branch in diagram.all_branches)
-    for arc in constrained_arcs(diagram, exact):
+    arcs = constrained_arcs(diagram, exact)
+    if any(arc.status == BOUND for arc in arcs):
+        add_key(drawing.ax, "in a gap, the best was not traced", lw=0)
+    for arc in arcs:
         start, stop = sorted((arc.span.start, arc.span.stop))
         span = Span(arc.span.branch, start, stop, "envelope", 0, selection.window)
         if arc.status == BOUND or not selection.admits(span):

@@ -2,6 +2,7 @@ import dense
 import numpy as np
 import pytest
 import tables
+from matplotlib.figure import Figure
 from scipy.special import entr
 from traced import BERGER, blobs, without_problem
 
@@ -149,7 +150,13 @@ def test_the_curve_can_be_read_right_beside_a_node(name, table, beta_max):
 
 
 def test_levels_that_need_a_wider_range_are_marked_as_bounds():
-    short, wide = (contsym.rate_curve(blobs("ib", 2, end), level=0.7539) for end in (2.0, 6.0))
+    with pytest.warns(UserWarning, match="only a bound"):
+        short = contsym.rate_curve(blobs("ib", 2, 2.0), level=0.7539)
+    wide = contsym.rate_curve(blobs("ib", 2, 6.0), level=0.7539)
+    assert "bounds" in repr(short) and "bounds" not in repr(wide)
+    for end, has_gap in ((2.0, True), (1.5, False)):
+        ax = contsym.plots.rate_curve(blobs("ib", 2, end), ax=Figure().subplots())
+        assert any("not traced" in key for key in ax.get_legend_handles_labels()[1]) == has_gap
     assert (short.status[0], wide.status[0]) == ("bound", "constrained")
     assert wide.beta[0] > 2 and short.G[0] < wide.G[0] and short.D[0] > 0.7539 - 1e-12
 
