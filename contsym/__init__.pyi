@@ -1,5 +1,6 @@
 from . import codebook as codebook
 from . import testing as testing
+from . import toolkit as toolkit
 from .analysis.annealing import anneal as anneal
 from .analysis.checks import Finding as Finding
 from .analysis.checks import Verdict as Verdict
@@ -26,8 +27,8 @@ from .diagram.diagram import SpecialPoint as SpecialPoint
 from .diagram.envelope import Transition as Transition
 from .diagram.export import branch_table as branch_table
 from .diagram.export import clustering_table as clustering_table
-from .diagram.export import point_table as point_table
 from .diagram.export import export as export
+from .diagram.export import point_table as point_table
 from .diagram.solution import Solution as Solution
 from .diagram.storage import load as load
 from .entry import extend as extend
@@ -51,5 +52,5 @@ from .symmetry.groups import cyclic as cyclic
 from .symmetry.groups import dihedral as dihedral
 from .symmetry.groups import generated as generated
 from .symmetry.groups import product as product
-from .views.report import report as report
 from .views import plots as plots
+from .views.report import report as report

@@ -4,7 +4,7 @@ import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -20,11 +20,14 @@ def as_path(path: FilePath) -> Path:
     return Path(os.path.expanduser(path))
 
 
-def require_writable(path: FilePath) -> Path:
-    """Raise InputError now if `atomic_output(path)` would fail later. Changes nothing."""
+def require_writable(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Path:
+    """Raise InputError now if `atomic_output(path)` would fail, or replace one of `inputs`."""
     with _explained(path):
         target = _target(path)
         if not _is_stream(target):
+            for given in map(os.path.expanduser, filter(None, inputs)):
+                if target.exists() and os.path.exists(given) and target.samefile(given):
+                    raise InputError(f"the output would replace the input {given}")
             draft = _draft_beside(target)
             draft.touch(exist_ok=False)
             draft.unlink()

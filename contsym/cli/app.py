@@ -38,7 +38,7 @@ def _verdict(error: Exception) -> tuple[str, int]:
         return "out of memory: use fewer classes or less data", 2
     from contsym.problems.hooks import described
 
-    return f"{described(error)}; set CONTSYM_TRACEBACK=1 to see the calls that led there", 1
+    return f"unexpected {described(error)}; set CONTSYM_TRACEBACK=1 to see the calls", 1
 
 
 def _application(names: Sequence[str]) -> typer.Typer:

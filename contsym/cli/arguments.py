@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import contsym
+from contsym.cli.terminal import warn
 from contsym.errors import InputError
+from contsym.output import require_writable
 
 if TYPE_CHECKING:
     from contsym.problems.base import Problem
@@ -84,6 +87,14 @@ class ProblemArguments(ReaderOptions):
             )
         return self.problem_words[0]
 
+    @property
+    def possible_files(self) -> list[str]:
+        """Every word that may name a file to be read: plugins, data, weights and options."""
+        name, *words = self.problem_words or [""]
+        plugins = [part.rpartition(".py:")[0] + ".py" for part in name.split(",") if ".py:" in part]
+        values = [word.partition("=")[2] for word in (*words, *(self.option or ()))]
+        return [*name.split(","), *plugins, *words, *values, self.weights or ""]
+
     def build(self, name: str | None = None) -> "Problem":
         """The problem that was named; or another, on the same data and options."""
         from contsym.problems.registry import find
@@ -112,6 +123,15 @@ class ProblemArguments(ReaderOptions):
         if len(files) > 1:
             raise InputError(f"expected one data file, but got {', '.join(files)}")
         return next(iter(files), None), options
+
+
+def opened(saved: list[str], output: str) -> list["contsym.Diagram"]:
+    """The diagrams, once it is known that `output` can be written and is none of them."""
+    require_writable(output, saved)
+    diagrams = [contsym.load(path) for path in saved]
+    for reason in (reason for diagram in diagrams for reason in diagram.reasons):
+        warn(f"incomplete: {reason}")
+    return diagrams
 
 
 def _declared(

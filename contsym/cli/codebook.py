@@ -125,14 +125,11 @@ def command(
 
     Times need their unit, as in 20ms. Exit status: 0 done, 2 bad input, 3 a trace was incomplete.
     """
-    from contsym.codebook.study import output_paths, prepare_directory
+    from contsym.codebook.study import prepare_directory
 
-    paths = output_paths(output, picture_format)
-    for path in (p for p in paths for file in files if p.resolve() == file.expanduser().resolve()):
-        raise InputError(f"the results would replace the input {path}: choose another --output")
     chosen, recorded = model.build(), recording.read(files)
     patterns = codebook.cut_patterns(recorded, **_given(cutting))
-    prepare_directory(output, picture_format)
+    paths = prepare_directory(output, picture_format, files)
     with reporting_progress() as note:
         study = codebook.find_codebook(
             patterns,

@@ -40,7 +40,7 @@ def command(
     from contsym.analysis.curves import finite_numbers
 
     if csv is not None:
-        require_writable(csv)
+        require_writable(csv, given.possible_files)
     betas = None if beta is None else finite_numbers(beta.split(","), "--beta")
     problems = _problems(given, sweep or [])
     end = common_end(list(problems.values()), betas, options.beta_max)
@@ -48,7 +48,7 @@ def command(
     diagrams = {}
     for label, problem in problems.items():
         diagrams[label] = options.trace(problem)
-        if any("interrupted" in reason for reason in diagrams[label].shortfalls):
+        if diagrams[label].interrupted:
             break
     with redirect_stdout(sys.stderr):
         comparison = contsym.compare(diagrams, beta=betas)

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import contsym
-from contsym.cli.terminal import warn
+from contsym.cli.arguments import opened
 from contsym.errors import InputError
-from contsym.output import require_writable
 
 
 def command(
@@ -34,13 +33,8 @@ def command(
 
     For example: contsym export run.npz --what clustering --beta 1.5 -o classes.csv
     """
-    target = require_writable(output)
-    diagram = contsym.load(saved)
     if node is not None and beta is not None:
         raise InputError("give --node or --beta, not both")
-    if target.exists() and target.samefile(diagram.path or saved):
-        raise InputError(f"the export would replace the diagram {saved} itself")
+    (diagram,) = opened([saved], output)
     source = diagram if node is None else diagram.point(node).solution
     contsym.export(source, output, what, beta=beta)
-    for reason in diagram.reasons:
-        warn(f"incomplete: {reason}")

@@ -8,9 +8,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import contsym
-from contsym.cli.terminal import warn
+from contsym.cli.arguments import opened
 from contsym.errors import InputError
-from contsym.output import require_writable
 
 _KINDS = ("diagram", "information", "rate", "clustering", "graph", "lattice")
 _LARGEST_SIDE, _MOST_PIXELS = 100, 200_000_000
@@ -137,18 +136,6 @@ def command(
     if title is not None:
         ax.set_title(plain(title, 200))
     contsym.plots.save(ax, output, dpi)
-
-
-def opened(saved: list[str], output: str) -> list["contsym.Diagram"]:
-    """The diagrams, once it is known that `output` can be written and is none of them."""
-    target = require_writable(output)
-    diagrams = [contsym.load(path) for path in saved]
-    for path, diagram in zip(saved, diagrams):
-        if target.exists() and target.samefile(diagram.path or path):
-            raise InputError(f"the output would replace the diagram {path} itself")
-        for reason in diagram.reasons:
-            warn(f"incomplete: {reason}")
-    return diagrams
 
 
 def _picture(

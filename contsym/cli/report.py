@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import contsym
-from contsym.cli.plot import Filters, opened
+from contsym.cli.arguments import opened
+from contsym.cli.plot import Filters
 
 
 def command(

@@ -9,6 +9,7 @@ from contsym.cli.arguments import ProblemArguments
 from contsym.cli.terminal import say, say_json, warn
 from contsym.cli.tracing import TraceOptions
 from contsym.errors import InputError
+from contsym.output import require_writable
 
 _PARTIAL = 3
 
@@ -51,6 +52,8 @@ def command(
 
     if node is not None and (saved is None or start):
         raise InputError("--node needs a saved diagram (--from RUN.npz), and takes no --start")
+    if output is not None:
+        require_writable(output, [*given.possible_files, *(start or ())])
     if saved is None:
         problem = given.build()
         starts = _starts(start or [], start_beta, options.beta_max or problem.beta_max)

@@ -7,12 +7,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 import contsym
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.patterns import Patterns
 from contsym.codebook.spelling import INTERVAL_KINDS, Intervals
 from contsym.codebook.times import Duration, milliseconds
-from contsym.data.messages import counted, listed
-from contsym.errors import InputError
+from contsym.toolkit import Array, counted, listed
 
 _LEAST_MASS = 1e-12
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse.linalg import svds
 
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.patterns import Patterns
-from contsym.errors import InputError
+from contsym.toolkit import Array
 
 # How far a component of the patterns' means must exceed the strongest that chance gives.
 _ABOVE_CHANCE = 1.2

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from contsym import InputError
 from contsym.codebook.patterns import Patterns
 from contsym.codebook.recording import Recording
 from contsym.codebook.spelling import INTERVAL_KINDS, Intervals, Spelling, Words
 from contsym.codebook.times import TOLERANCE, Duration, milliseconds, positive
-from contsym.data.messages import counted, require_choice
-from contsym.errors import InputError
-from contsym.problems.base import whole_number
+from contsym.toolkit import counted, require_choice, whole_number
 
 MOST_WINDOW_VALUES = 10**8
 MOST_STEPS = {Intervals: 10_000, Words: 128}

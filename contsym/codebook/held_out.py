@@ -1,21 +1,19 @@
 """How many classes the data support: information in windows that the fit never saw."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 import contsym
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.book import distinct_classes
 from contsym.codebook.components import Components
 from contsym.codebook.models import GaussianStimulus, StimulusModel
 from contsym.codebook.patterns import Patterns
-from contsym.data.limits import require_within
-from contsym.data.messages import counted, with_notes
-from contsym.errors import InputError
-from contsym.problems.base import whole_number
+from contsym.toolkit import Array, counted, require_within, whole_number, with_notes
 
 MOST_CLASSES = 100
 # The least and the most of the default range of β, in units of the β of the first split.
@@ -210,7 +208,7 @@ def _optima(diagram: contsym.Diagram, betas: Array, objects: int) -> Iterator[Ar
     """The best q at each β. Across a gap in an incomplete diagram, the last one carries on."""
     q = np.ones((1, objects))
     for beta in betas:
-        if diagram.envelope.run_at(beta):
+        with suppress(InputError):
             q = diagram.best(beta).q
         yield q
 

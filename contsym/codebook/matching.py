@@ -6,9 +6,9 @@ import numpy as np
 from attrs import frozen
 from scipy.optimize import linear_sum_assignment
 
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.book import Codebook
-from contsym.errors import InputError
+from contsym.toolkit import Array
 
 UNMATCHED = -1
 

@@ -10,13 +10,10 @@ from scipy.cluster.vq import kmeans, vq
 from scipy.special import log_softmax
 
 import contsym
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.components import Components
 from contsym.codebook.patterns import Patterns
-from contsym.data.limits import require_within
-from contsym.data.messages import counted, require_choice
-from contsym.errors import InputError
-from contsym.problems.base import whole_number
+from contsym.toolkit import Array, counted, require_choice, require_within, whole_number
 
 Reduction = Callable[[Array], Array]
 MOST_COMPONENTS = 30

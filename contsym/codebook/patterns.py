@@ -10,10 +10,9 @@ from attrs import evolve, frozen
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from contsym.arrays import Array
+from contsym import InputError
 from contsym.codebook.spelling import Spelling
-from contsym.data.messages import counted, with_notes
-from contsym.errors import InputError
+from contsym.toolkit import Array, counted, with_notes
 
 _BLOCKS = 40
 

@@ -8,11 +8,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
+from contsym import plots
 from contsym.codebook.book import Codebook
 from contsym.codebook.held_out import HeldOut
 from contsym.codebook.matching import Boundary
 from contsym.codebook.spelling import Intervals
-from contsym.views.style import GREY, class_colours, plain
 
 MOST_CHANNELS_SHOWN = 8
 MOST_WORDS_SHOWN = 300
@@ -20,7 +20,7 @@ MOST_WORDS_SHOWN = 300
 
 def plot_codebook(codebook: Codebook, bands: bool = True) -> Figure:
     """Each channel's mean waveforms, beside the patterns coloured by their most probable class."""
-    patterns, colours = codebook.patterns, class_colours(len(codebook))
+    patterns, colours = codebook.patterns, plots.class_colours(len(codebook))
     names = patterns.channels[:MOST_CHANNELS_SHOWN]
     figure = Figure(figsize=(11, max(4.8, 1.5 * len(names))), layout="constrained")
     grid = figure.add_gridspec(len(names), 2, width_ratios=(1.25, 1))
@@ -34,8 +34,8 @@ def plot_codebook(codebook: Codebook, bands: bool = True) -> Figure:
                 limits = low[k, channel], high[k, channel]
                 axes.fill_between(patterns.lags, *limits, color=colour, alpha=0.25, linewidth=0)
         if patterns.lags[0] <= 0 <= patterns.lags[-1]:
-            axes.axvline(0, color=GREY, linewidth=0.6)
-        axes.set_ylabel(plain(name, 24))
+            axes.axvline(0, color=plots.GREY, linewidth=0.6)
+        axes.set_ylabel(plots.plain(name, 24))
         axes.margins(x=0)
         axes.tick_params(labelbottom=channel == len(names) - 1)
     axes.set_xlabel("time from the first spike (ms)")
@@ -72,7 +72,7 @@ def _draw_plane(axes: Axes, codebook: Codebook, colours: np.ndarray) -> None:
             [*ticks, margin][: len(ticks) + shown], [*labels, "none"][: len(ticks) + shown]
         )
         if shown:
-            rule(1.01 * top, color=GREY, linewidth=0.6)
+            rule(1.01 * top, color=plots.GREY, linewidth=0.6)
     ends = np.where(has_margin, margin + step / 2 + 0.01 * top, top)
     axes.set(xlim=(-step / 2, ends[0]), ylim=(-step / 2, ends[1]), aspect="equal")
     axes.set(xlabel="first interval (ms)", ylabel="second interval (ms)")
@@ -103,7 +103,7 @@ def plot_boundaries(boundaries: Boundary | Mapping[str, Boundary]) -> Figure:
     """A panel for each boundary: the mean histogram ± 2 SD, and the mean boundary ± 1 SD."""
     panels = {"": boundaries} if isinstance(boundaries, Boundary) else boundaries
     figure = Figure(figsize=(7, 0.6 + 2.8 * len(panels)), layout="constrained")
-    colour = class_colours(1)[0]
+    colour = plots.class_colours(1)[0]
     for axes, (name, boundary) in zip(
         figure.subplots(len(panels), squeeze=False)[:, 0], panels.items()
     ):
@@ -126,7 +126,7 @@ def plot_boundaries(boundaries: Boundary | Mapping[str, Boundary]) -> Figure:
             position += f" ± {boundary.spread:.2f}"
         first, second = boundary.classes
         axes.set_title(
-            (f"{plain(name, 30)}: " if name else "")
+            (f"{plots.plain(name, 30)}: " if name else "")
             + f"classes {first} and {second} meet at {position} ms "
             f"({len(histograms)} of {len(boundary.values)} recordings)",
             fontsize="medium",
@@ -145,7 +145,7 @@ def plot_held_out(held_out: HeldOut) -> Figure:
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     by_beta, by_classes = figure.subplots(1, 2, sharey=True, width_ratios=(1.4, 1))
     rows = np.flatnonzero(held_out.classes > 1)
-    for row, colour in zip(rows, class_colours(len(rows))):
+    for row, colour in zip(rows, plots.class_colours(len(rows))):
         values, errors = held_out.information[row], held_out.standard_error[row]
         by_beta.plot(held_out.betas, values, color=colour, label=f"N = {held_out.classes[row]}")
         limits = values - errors, values + errors
@@ -159,7 +159,7 @@ def plot_held_out(held_out: HeldOut) -> Figure:
     values, errors = np.array([held_out.peak(n) for n in held_out.classes]).T
     by_classes.errorbar(held_out.classes, values, errors, color="black", marker="o", markersize=4)
     controls = [held_out.control(n) for n in held_out.classes]
-    by_classes.plot(held_out.classes, controls, color=GREY, linestyle="--", label="shuffled")
+    by_classes.plot(held_out.classes, controls, color=plots.GREY, linestyle="--", label="shuffled")
     by_classes.xaxis.set_major_locator(MaxNLocator(integer=True))
     by_classes.set(xlabel="N", title=f"At the best β; the data support N = {held_out.supported}")
     by_beta.set_title("± 1 standard error")

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from contsym.arrays import Array
+from contsym import InputError, read_array, read_points
 from contsym.codebook.times import MILLISECONDS_PER, Duration, milliseconds, sampling_interval
-from contsym.data import read_array, read_points
-from contsym.data.messages import counted, option, require_choice, with_notes
-from contsym.errors import InputError
+from contsym.toolkit import Array, counted, option, require_choice, with_notes
 
 MOST_CHANNELS = 1000
 MOST_SPIKES = 10**8

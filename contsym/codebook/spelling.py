@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 from attrs import frozen
 
-from contsym.arrays import Array
 from contsym.codebook.times import TOLERANCE
+from contsym.toolkit import Array
 
 # In order of their number of intervals, from 0.
 INTERVAL_KINDS = ("singles", "doublets", "pairs")

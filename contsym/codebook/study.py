@@ -1,21 +1,26 @@
 """From patterns to a codebook, its diagram and its cross-validation, in one call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from attrs import asdict, frozen
 
 import contsym
+from contsym import InputError
 from contsym.codebook.book import Codebook
 from contsym.codebook.held_out import HeldOut, beta_grid, held_out_information, trace_best
 from contsym.codebook.models import GaussianStimulus, StimulusModel
 from contsym.codebook.patterns import Patterns
-from contsym.data.messages import require_choice
-from contsym.diagram.export import write_csv
-from contsym.diagram.settings import finite_number
-from contsym.errors import InputError
-from contsym.output import FilePath, as_path, atomic_output, require_writable
+from contsym.toolkit import (
+    FilePath,
+    as_path,
+    atomic_output,
+    finite_number,
+    require_choice,
+    require_writable,
+    write_csv,
+)
 
 PICTURE_FORMATS = ("png", "pdf", "svg")
 _TABLES = ("patterns", "waveforms", "held_out", "data")
@@ -134,18 +139,15 @@ def find_codebook(
     return Study(model, diagram, held_out, Codebook(patterns, diagram.best(beta)))
 
 
-def output_paths(directory: FilePath, picture_format: str) -> list[Path]:
+def prepare_directory(
+    directory: FilePath, picture_format: str, inputs: Sequence[FilePath] = ()
+) -> list[Path]:
+    """Make the directory, and check that each of a study's files can be written there."""
     require_choice("the picture format", str(picture_format), PICTURE_FORMATS)
     pictures = f"codebook.{picture_format}", f"held_out.{picture_format}"
     names = "diagram.npz", *(f"{table}.csv" for table in _TABLES), *pictures
-    return [as_path(directory) / name for name in names]
-
-
-def prepare_directory(directory: FilePath, picture_format: str) -> list[Path]:
-    """Make the directory, and check that each of a study's files can be written there."""
-    paths = output_paths(directory, picture_format)
     try:
         as_path(directory).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the directory {directory}: {error.strerror}") from error
-    return [require_writable(path) for path in paths]
+    return [require_writable(as_path(directory) / name, inputs) for name in names]

@@ -4,7 +4,7 @@ import math
 import re
 from datetime import timedelta
 
-from contsym.errors import InputError
+from contsym import InputError
 
 Duration = str | timedelta
 

@@ -1,7 +1,10 @@
 """`contsym codebook`, and the example on real recordings."""
 
+import ast
 import csv
+import re
 import runpy
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +91,27 @@ def test_an_input_is_never_overwritten(files, tmp_path):
     spikes = files[0].rename(tmp_path / "data.csv")
     outcome = run("codebook", spikes, files[1], "-N", 3, *CUT, "-o", tmp_path)
     assert outcome.status == 2 and "would replace the input" in outcome.err
+
+
+def test_a_numerical_failure_is_one_line(files, tmp_path, monkeypatch):
+    def fail(*_, **__):
+        raise np.linalg.LinAlgError("no\nconvergence")
+
+    monkeypatch.setattr(contsym, "trace", fail)
+    outcome = run("codebook", *files, "-N", 3, *CUT, *QUICK, "-o", tmp_path / "out")
+    assert (outcome.status, outcome.out, outcome.err.count("\n")) == (1, "", 1)
+    assert outcome.err.startswith("error: unexpected LinAlgError: no convergence")
+
+
+def test_the_codebook_and_the_plugins_import_only_public_names():
+    root = Path(__file__).parents[2]
+    for path in [*root.glob("contsym/codebook/*.py"), *root.glob("plugins/*/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and re.match(
+                r"contsym\b(?!.codebook)", node.module
+            ):
+                assert node.module in ("contsym", "contsym.toolkit"), path
+                assert {name.name for name in node.names} <= {*import_module(node.module).__all__}
 
 
 def test_the_grasshopper_example(tmp_path):

@@ -241,3 +241,23 @@ def test_bad_input_gets_one_line_and_status_2(line, cause):
     outcome = run("trace", *line.split(), "--json")
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "trace id a.csv -N 2 -o ./a.csv",
+        "trace da b.csv -N 2 --weights a.csv -o a.csv",
+        "trace id b.csv -N 2 --start a.csv -o a.csv",
+        "trace cost.py:potts -N 3 -o cost.py",
+        "compare id,ib a.csv -N 2 --csv a.csv",
+    ],
+)
+def test_an_output_never_replaces_an_input(words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    contents = {"a.csv": "3,1\n1,2\n", "b.csv": "5,1\n1,2\n", "cost.py": POTTS.read_text("utf-8")}
+    for name, text in contents.items():
+        Path(name).write_text(text, "utf-8")
+    outcome = run(*words.split())
+    assert outcome.status == 2 and "would replace the input" in outcome.err
+    assert {name: Path(name).read_text("utf-8") for name in contents} == contents

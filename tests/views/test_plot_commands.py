@@ -62,7 +62,7 @@ def test_size_and_resolution(runs, tmp_path):
         ("plot id.npz -o kept.png --dpi 100000", "lower --dpi"),
         ("plot id.npz ib.npz -o kept.png --kind graph", "one diagram at a time"),
         ("plot id.npz -o nowhere/kept.png", "no directory"),
-        ("report id.npz -o id.npz", "would replace the diagram"),
+        ("report id.npz -o id.npz", "would replace the input"),
         ("report id.npz -o kept.png --isotropy S7", "no partition of 3"),
     ],
 )

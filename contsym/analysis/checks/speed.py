@@ -20,7 +20,7 @@ def speed_advice(problem: Problem) -> str | None:
     by_hand = "`gradient` and `hessian`" if problem.has_objective else "`jacobian`"
     advice = (
         f"The derivatives of {problem.name} come from autograd, which is slow. For a faster run, "
-        f"write it with jax.numpy (pip install 'contsym[jax]') or give {by_hand} by hand."
+        f"write it with jax.numpy (pip install jax) or give {by_hand} by hand."
     )
     if isinstance(problem, SeparableProblem):
         advice += " Fastest is contsym.entropic, if it is entropy plus a function of A @ q."
