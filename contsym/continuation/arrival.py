@@ -19,8 +19,10 @@ def approach(chart: Chart, point: Point, is_stuck: bool = False) -> tuple[float,
     if not len(gaps):
         return np.inf, None
     rates = chart.gaps(point.tangent)
-    closing = -np.einsum("ij,ij->i", gaps, rates)
-    speeds, sizes = np.einsum("ij,ij->i", rates, rates), np.einsum("ij,ij->i", gaps, gaps)
+    closing = -np.vecdot(gaps, rates)
+    if max(closing.tolist()) <= 0:
+        return np.inf, None
+    speeds, sizes = np.vecdot(rates, rates), np.vecdot(gaps, gaps)
     # A gap that points along its own rate of change is about to close.
     touching = sizes < ((7 if is_stuck else 0.7) * chart.resolution) ** 2
     head_on = np.flatnonzero((closing > 0) & ((closing**2 > 0.8 * speeds * sizes) | touching))

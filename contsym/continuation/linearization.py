@@ -12,7 +12,7 @@ from contsym.continuation.krylov import Operator, gmres
 from contsym.continuation.spectrum import Part
 
 NO_LIMITS = np.empty(0)
-_TANGENT_ACCURACY = 2e-4
+_TANGENT_ACCURACY = 1e-3
 
 
 class Solved(NamedTuple):

@@ -36,7 +36,8 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
     Failure is a value: a branch that cannot go on ends in an event of kind "stall".
     """
     behind: Segment | None = None
-    point, step = start, FIRST_STEP
+    # Beside a singular point the branch changes on the scale of the distance from it.
+    point, step = start, FIRST_STEP * (3 if start.tests and start.weakest > 0.02 else 1)
     if (start.beta >= bounds[1] and start.tangent[-1] > 0) or (
         start.beta <= bounds[0] and start.tangent[-1] < 0
     ):
@@ -104,18 +105,18 @@ def _advance(
         raise StepTooLong
     # A gap that reverses or collapses has closed on the way, which only `approach` can join.
     gaps = chart.gaps(point.y)
-    if np.any(np.einsum("ij,ij->i", gaps, chart.gaps(end.y) - 0.005 * gaps) < 0):
+    if len(gaps) and min(np.vecdot(gaps, chart.gaps(end.y) - 0.005 * gaps).tolist()) < 0:
         raise StepTooLong
     segment = Segment(chart, point, end)
     before, after = point.tangent / segment.scale, end.tangent / segment.scale
-    cosine = before @ after / (norm(before) * norm(after))
+    cosine = float(before.dot(after)) / (norm(before) * norm(after))
     drift = norm((end.y - guess) / segment.scale)
     strain = max(
         drift / min(_RELATIVE_DRIFT * step + 1e-9, _ABSOLUTE_DRIFT),
-        max(float(1 - cosine) / (1 - _LEAST_COSINE), 0.0) ** 1.5,
+        max((1 - cosine) / (1 - _LEAST_COSINE), 0.0) ** 1.5,
     )
     if point.memo.get("profile") is not None:
-        change = abs(end.memo["profile"] - point.memo["profile"]).max()
+        change = float(np.maximum.reduce(abs(end.memo["profile"] - point.memo["profile"]), None))
         strain = max(strain, (change / _PROFILE_CHANGE) ** 3)
     if behind is not None and step > _CRAWL:
         strain = max(strain, _dip(behind, segment) ** 1.5)
@@ -132,7 +133,7 @@ def _dip(behind: Segment, segment: Segment) -> float:
     points = behind.start, segment.start, segment.end
     watched = []
     for part, count in enumerate(segment.start.counts):
-        rows = [point.tests[part] for point in points]
+        rows = [point.tests[part][: count + 1].tolist() for point in points]
         known = min(map(len, rows))
         watched += [[row[k] for row in rows] for k in (count - 1, count) if 0 <= k < known]
     if len(segment.start.limits):

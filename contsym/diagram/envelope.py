@@ -241,7 +241,12 @@ def _best(contenders: list[Run], beta: float) -> Run:
 
 def _crossing(first: Run, last: Run, low: float, high: float) -> float:
     """Where two runs have equal F: Newton's method with dF/dβ = D, kept within the bracket."""
-    beta = 0.5 * (low + high)
+    betas = np.linspace(low, high, 65)
+    lead = first.estimate(betas)[0] - last.estimate(betas)[0]
+    # Rounded, so that a later envelope of the same runs finds its solutions already made.
+    grain = 1e-3 * first.size(0.0)
+    beta = grain * round(betas[abs(lead).argmin()] / grain)
+    beta = beta if low < beta < high else 0.5 * (low + high)
     for _ in range(60):
         a, b = first.energies(beta), last.energies(beta)
         low, high = (beta, high) if a.F > b.F else (low, beta)

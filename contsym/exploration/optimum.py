@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from contsym.continuation.chart import Departure, Point
+from contsym.continuation.chart import Chart, Departure, Point
 from contsym.diagram.atlas import Atlas, Node
 from contsym.diagram.curve import Curve, Station
 from contsym.diagram.envelope import Envelope, Run, stable_runs
@@ -40,7 +40,7 @@ class Optimum:
         """A stable half-branch, or one that runs backwards to a fold that can make it stable."""
         index = departure.chart.index(departure.point.counts)
         backwards = departure.origin is not None and departure.point.tangent[-1] < 1e-9
-        return index == 0 or (index == 1 and backwards)
+        return index == 0 or (index == 1 and backwards and _patience(departure.chart) > 2)
 
     def halt(self, chart: ProblemChart, seeks_origin: bool) -> Halt:
         """Stop a while after the branch has ceased to be the best known.
@@ -48,7 +48,7 @@ class Optimum:
         That while, which finds folds and hysteresis, is short where steps are dear. A branch that
         `seeks_origin` may also run forwards as a saddle, as one does towards a subcritical point.
         """
-        patience = int(np.clip(150 / chart.work, 1, 30))
+        patience = _patience(chart)
         behind = 0
 
         def should_halt(point: Point) -> bool:
@@ -61,3 +61,7 @@ class Optimum:
             return behind > patience
 
         return should_halt
+
+
+def _patience(chart: Chart) -> int:
+    return int(np.clip(150 / chart.work, 1, 30))

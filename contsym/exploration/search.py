@@ -21,6 +21,7 @@ _REPAIR_DISTANCES = (5e-3, 3e-2, 1e-4, 0.15)
 _MOST_REPAIRS = 5000
 # In place of a side, marks the attempt made at a jump.
 _JUMP = 2
+_DEAR = 30
 _DEFLATIONS = 3
 _FRUITLESS_GUESSES = 150
 
@@ -120,8 +121,10 @@ class Search:
             attempt = self.attempts[beta, side] = self.attempts.get((beta, side), 0) + 1
             shift = _REPAIR_DISTANCES[attempt - 1] * run.curve.chart.beta_unit(np.array([beta]))
             target = float(np.clip(beta + (side or attempt > 1) * shift, low, high))
+            # Where steps are dear, a wide search costs less than tracing a poor maximum.
+            widely = bool(self.settings.search) and run.curve.chart.work > _DEAR
             summits = self.problem.summits(
-                target, _incumbent(run, beta), self._random(target), False
+                target, _incumbent(run, beta), self._random(target), widely
             )
             if summits:
                 self._polish(summits[0], target)

@@ -138,7 +138,7 @@ class ClusteringProblem(Problem):
         self, beta: float, incumbent: Departure | None, random: np.random.Generator, widely: bool
     ) -> list[Summit]:
         """Many starts, then generations of starts made from the best, for as long as they gain."""
-        effort = int(np.clip(4e7 / (self.classes * self.work), 2, 2 * self.classes + 4))
+        effort = int(np.clip(4e7 / (self.classes * self.work), 4, 2 * self.classes + 4))
         starts = []
         if incumbent is not None:
             known = self.rough_incumbent(incumbent)

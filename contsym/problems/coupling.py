@@ -5,7 +5,7 @@ softmax's normalisation. For clusters with masses, each row ends in its mass and
 equations end in −ln(Σ w q) = 0.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -19,6 +19,7 @@ LARGEST_DENSE_SOLVE = 260
 LARGEST_DENSE_SPECTRUM = 100
 # Entries of ∂θ/∂ln q to hold at once, so that the products stay in the cache.
 _CHUNK = 150_000
+_identity = cache(np.eye)
 
 
 class Coupling:
@@ -79,29 +80,31 @@ class Coupling:
     @cached_property
     def _matrices(self) -> tuple[Array, Array]:
         count, rank, width, shares = self.count, self.rank, self.width, self.shares
-        own, coupled = np.zeros((count, width, rank)), np.zeros((self.size, self.size))
         chunk = max(_CHUNK // self.size, 1000)
-        for first in range(0, self.form.size, chunk):
-            columns = slice(first, first + chunk)
-            slopes = self.form.slopes[:, columns]
-            responses = self.response.matrix(columns)
-            normalisers = self.portions[:, None, columns] * slopes
-            if shares is not None:
-                responses = np.concatenate([responses, shares[:, None, columns]], axis=1)
-                normalisers = np.concatenate([normalisers, self.q[:, None, columns]], axis=1)
-            responses = responses.reshape(self.size, -1)
-            own += (responses @ slopes.T).reshape(own.shape)
-            coupled += responses @ normalisers.reshape(self.size, -1).T
+        own, coupled = self._products(slice(chunk))
+        for first in range(chunk, self.form.size, chunk):
+            for total, part in zip((own, coupled), self._products(slice(first, first + chunk))):
+                total += part
         by_class = coupled.reshape(count, width, count, width)
         if shares is not None:
             # θ answers to q scaled to unit mass, so take out its response to the scale.
             scaling = self.response.apply(np.ones((1, *self.q.shape)), slice(None))[0]
             own[:, :rank] -= scaling[:, :, None] * own[:, rank, None]
             by_class[:, :rank] -= scaling[:, :, None, None] * by_class[:, rank, None]
-        blocks = np.eye(width, rank) - own
-        for i in range(count):
-            by_class[i, :, i, :rank] += blocks[i]
+        blocks = _identity(width, rank) - own
+        np.einsum("ijik->ijk", by_class)[:, :, :rank] += blocks
         return coupled, blocks[:, :rank]
+
+    def _products(self, columns: slice) -> tuple[Array, Array]:
+        """What some of the objects add to each class's own response, and to the coupling."""
+        slopes, responses = self.form.slopes[:, columns], self.response.matrix(columns)
+        normalisers = self.portions[:, None, columns] * slopes
+        if self.shares is not None:
+            responses = np.concatenate([responses, self.shares[:, None, columns]], axis=1)
+            normalisers = np.concatenate([normalisers, self.q[:, None, columns]], axis=1)
+        responses = responses.reshape(self.size, -1)
+        own = responses.dot(slopes.T).reshape(self.count, self.width, self.rank)
+        return own, responses.dot(normalisers.reshape(self.size, -1).T)
 
     def _apply(self, vectors: Array) -> Array:
         if self.is_dense:

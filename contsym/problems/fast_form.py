@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ class LogTerms:
     d: Any = 0.0
 
 
-@define(eq=False, slots=False)
+@define(eq=False)
 class Response:
     """θ = ∇φ at some q, with its derivatives in β and in ln q.
 
@@ -56,18 +55,14 @@ class Response:
         if basis is None and self.curvature.ndim == 2:
             matrix = self.curvature[:, :, None] * statistics
         else:
-            matrix = self._reduced_curvature @ statistics
+            curvature = self.curvature
+            if basis is not None and curvature.ndim == 2:
+                curvature = form.basis_rows * curvature[:, None]
+            matrix = _times(curvature, statistics)
         matrix *= self.q[:, None, columns]
         for i, k, row in self.deep:
             matrix[i] += np.outer(form.reduce(np.arange(form.count) == k), row[columns])
         return matrix
-
-    @cached_property
-    def _reduced_curvature(self) -> Array:
-        basis = self.form.basis
-        if basis is None or self.curvature.ndim == 3:
-            return self.curvature
-        return basis.T * self.curvature[:, None]
 
     def apply(self, log_changes: Array, classes: slice) -> Array:
         """The change in θ for each of a stack of changes in the ln q of `classes`."""
@@ -101,7 +96,9 @@ class FastForm(ABC):
         cheap = self.count * self.size * min(self.count, self.size) < _LARGEST_SVD
         if cheap and not self.is_sparse and not self.has_faces:
             self._cut_rank()
-        self._slopes_by_object = self.slopes.T.tocsr() if self.is_sparse else None
+        if self.is_sparse:
+            # Both products then run through the objects in order, which the cache favours.
+            self._by_object = self.slopes.T.tocsr(), statistics.tocsc()
         entries = statistics.nnz * 8 if self.is_sparse else statistics.size
         self.work = float(entries + 30 * self.size)
 
@@ -120,24 +117,24 @@ class FastForm(ABC):
 
     def use_basis(self, basis: Array, slopes: Array) -> None:
         self.basis, self.slopes, self.unit = basis, slopes, np.ones(len(slopes))
+        self.basis_rows = np.ascontiguousarray(basis.T)
         is_diagonal = len(slopes) == self.size == np.count_nonzero(slopes)
         self._diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
 
     def logits(self, theta: Array) -> Array:
         if self._diagonal is not None:
             return theta * self._diagonal
-        if self._slopes_by_object is None:
-            return _stacked(lambda rows: rows @ self.slopes, theta)
-        return _stacked(lambda rows: (self._slopes_by_object @ rows.T).T, theta)
+        if self.is_sparse:
+            return _stacked(lambda rows: (self._by_object[0] @ rows.T).T, theta)
+        return _times(theta, self.slopes)
 
     def moments(self, q: Array) -> Array:
         if self.is_sparse:
-            return _stacked(lambda rows: (self.statistics @ rows.T).T, q)
-        return _stacked(lambda rows: rows @ self.statistics.T, q)
+            return _stacked(lambda rows: (self._by_object[1] @ rows.T).T, q)
+        return _times(q, self.statistics.T)
 
     def reduce(self, gradient: Array) -> Array:
-        basis = self.basis
-        return gradient if basis is None else _stacked(lambda rows: rows @ basis, gradient)
+        return gradient if self.basis is None else _times(gradient, self.basis)
 
     def entropy(self, q: Array, log_q: Array) -> Array:
         return -(q * np.maximum(log_q, -1e300)) @ self.weights
@@ -225,10 +222,10 @@ class LogForm(FastForm):
         self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
     ) -> Response:
         moments, coefficients = self.moments(q), self.g + beta * self.d
-        log_ratio = self._log_ratio(moments)
+        log_ratio = np.log(moments) - self._log_totals
         curvature = coefficients / moments
         deep = []
-        if moments.min() < _UNDERFLOW:
+        if np.minimum.reduce(moments, None) < _UNDERFLOW:
             tiny, logs = moments < _UNDERFLOW, log_q()
             curvature[tiny] = 0.0
             if lost is not None:
@@ -256,6 +253,11 @@ class LogForm(FastForm):
     def margins(self, lost: Array, beta: float) -> Array:
         """Giving ε of an object back changes f by margin · w ε ln ε."""
         return self.logits(lost * (self.g + beta * self.d)) - 1
+
+
+def _times(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix` as one product, also for a stack of rows."""
+    return rows.dot(matrix) if rows.ndim < 3 else _stacked(lambda flat: flat.dot(matrix), rows)
 
 
 def _stacked(function: Callable[[Array], Array], rows: Array) -> Array:

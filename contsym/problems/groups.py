@@ -128,9 +128,12 @@ class GroupChart(ProblemChart):
         pairs = [(i, j) for (i, a), (j, b) in numbered if a[1:] == b[1:]]
         return np.array(pairs, dtype=int).reshape(-1, 2).T
 
+    @cached_property
+    def _differences(self) -> Array:
+        return np.subtract(*np.eye(len(self.groups))[self._pairs])
+
     def gaps(self, vector: Array) -> Array:
-        rows = self.rows(vector) / self.unit
-        return rows[self._pairs[0]] - rows[self._pairs[1]]
+        return self._differences.dot(self.rows(vector)) / self.unit
 
     def merged(self, y: Array, closed: Array) -> tuple[Self, Array]:
         owner = np.arange(len(self.groups))

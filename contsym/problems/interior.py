@@ -52,9 +52,9 @@ class ThetaChart(FaceChart):
         logits = self.form.logits(self.rows(y)[:, : self.rank])
         if self.on_face:
             logits[self.vanished] = -np.inf
-        top = logits.max(axis=0)
+        top = np.maximum.reduce(logits)
         q = np.exp(logits - top)
-        total = self.multiplicities(y) @ q
+        total = self.multiplicities(y).dot(q)
         q /= total
         return q, logits, top + np.log(total)
 
