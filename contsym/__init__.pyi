@@ -23,13 +23,13 @@ from .data import read_points as read_points
 from .data import read_table as read_table
 from .diagram.branch import Branch as Branch
 from .diagram.diagram import Diagram as Diagram
-from .diagram.diagram import SpecialPoint as SpecialPoint
 from .diagram.envelope import Transition as Transition
 from .diagram.export import branch_table as branch_table
 from .diagram.export import clustering_table as clustering_table
 from .diagram.export import export as export
 from .diagram.export import point_table as point_table
 from .diagram.solution import Solution as Solution
+from .diagram.special_point import SpecialPoint as SpecialPoint
 from .diagram.storage import load as load
 from .entry import extend as extend
 from .entry import trace as trace

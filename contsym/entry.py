@@ -11,8 +11,9 @@ from contsym.analysis.checks import quick_checks, with_speed_advice
 from contsym.diagram.atlas import Atlas
 from contsym.diagram.atlas_format import pack_atlas, plain_fields
 from contsym.diagram.checkpoints import Checkpoints
-from contsym.diagram.diagram import INTERRUPTED, Diagram
+from contsym.diagram.diagram import INTERRUPTED, Diagram, require_diagram
 from contsym.diagram.settings import Settings, finite_number
+from contsym.diagram.special_point import SpecialPoint
 from contsym.diagram.standin import StoredProblem
 from contsym.diagram.trimming import copied, mark_lower_bound, mended, unmark_lower_bound
 from contsym.errors import InputError, ProblemMissing
@@ -84,7 +85,7 @@ def trace(
 
 def extend(
     diagram: Diagram,
-    node: int | None = None,
+    node: int | SpecialPoint | None = None,
     *,
     starts: Starts = (),
     output: FilePath | None = None,
@@ -98,8 +99,7 @@ def extend(
     budget; `changes` then limit this exploration alone. Otherwise the exploration resumes, under
     the settings of `trace` as far as `changes` do not replace them.
     """
-    if not isinstance(diagram, Diagram):
-        raise InputError(f"extend needs a diagram, not {type(diagram).__name__}")
+    require_diagram(diagram)
     problem, before = diagram.problem, diagram.settings
     if unknown := set(changes) - set(plain_fields(before, "beta_start")):
         raise InputError(f"extend has no option {', '.join(sorted(unknown))}")
@@ -121,7 +121,7 @@ def extend(
     if node is None:
         base = Diagram(problem, settings, atlas)
         return _run(base, settings, None, starts, output, executor, progress)
-    diagram.point(node)
+    node = diagram.point(node).id
     if fixed := sorted({"beta_min", "beta_max", "search", "seed"} & set(changes)):
         raise InputError(f"{fixed[0]} applies to the whole diagram: change it without a node")
     base = Diagram(problem, before, atlas, diagram.left, diagram.shortfalls)

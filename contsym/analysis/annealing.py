@@ -10,12 +10,12 @@ import numpy as np
 from attrs import evolve, frozen
 
 from contsym.analysis.annealing_steps import CONTINUATIONS, Annealer, continues
-from contsym.analysis.curves import rate_curve, require_diagram
+from contsym.analysis.curves import rate_curve
 from contsym.analysis.hard_limit import seeded
 from contsym.analysis.series import Series
 from contsym.arrays import Array
 from contsym.continuation.chart import Departure
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
 from contsym.diagram.settings import Settings, finite_number
 from contsym.diagram.solution import Solution
 from contsym.errors import InputError

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from attrs import astuple, evolve, fields, frozen
 
-from contsym.analysis.curves import require_diagram
 from contsym.analysis.text import text_table
 from contsym.arrays import Array
 from contsym.continuation.chart import DEGENERATE_RADIUS, norm
 from contsym.continuation.switching import leave_along
 from contsym.diagram.atlas import Node
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
+from contsym.diagram.special_point import SpecialPoint
 from contsym.numerics import numerical_context
 from contsym.problems.groups import GroupChart
 from contsym.problems.normal_form import NormalForm, fold_curvature, normal_form
@@ -99,7 +99,9 @@ class Classification:
         return "\n\n".join(tables) or "no half-branches and no folds"
 
 
-def classify(diagram: Diagram, node: int | None = None, *, untraced: bool = True) -> Classification:
+def classify(
+    diagram: Diagram, node: int | SpecialPoint | None = None, *, untraced: bool = True
+) -> Classification:
     """Classify the half-branches and folds of every special point, or of one `node`.
 
     `untraced=False` skips the half-branches that were not traced, which saves time on large data.

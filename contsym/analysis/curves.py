@@ -22,9 +22,9 @@ from contsym.analysis.series import Series
 from contsym.analysis.spans import Mark
 from contsym.analysis.stretches import is_linear_in_beta
 from contsym.arrays import Array
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
 from contsym.diagram.solution import Solution
-from contsym.errors import InputError, ProblemMissing
+from contsym.errors import InputError
 
 RATE, RELEVANCE = "I(Y;T)", "I(X;T)"
 _POINTS = 200
@@ -126,16 +126,6 @@ def convexity_changes(diagram: Diagram) -> list[Bend]:
         elif (end["beta"] - before.first["beta"]) * (after.last["beta"] - start["beta"]) < 0:
             bends.append(Bend("inflection", *(float(end[name]) for name in ("beta", "D", "G"))))
     return bends
-
-
-def require_diagram(diagram: Any, needs_problem_for: str = "") -> None:
-    if not isinstance(diagram, Diagram):
-        raise InputError(f"a diagram from contsym.trace is needed, not {type(diagram).__name__}")
-    if needs_problem_for and not diagram.is_live:
-        raise ProblemMissing(
-            f"{needs_problem_for} needs the problem {diagram.problem.name}: "
-            "pass it to contsym.load as `problem`"
-        )
 
 
 def _path(diagram: Diagram, keyword: str | None) -> Path:

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from contsym.analysis.curves import require_diagram
 from contsym.continuation.chart import RESOLVED, Point, StepTooLong, count_unstable
 from contsym.continuation.locator import find_root
 from contsym.continuation.segment import Segment
 from contsym.continuation.spectrum import eigenvalues
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
 from contsym.diagram.solution import Solution
 from contsym.errors import InputError
 from contsym.numerics import numerical_context

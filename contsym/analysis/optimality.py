@@ -7,13 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from contsym.analysis.curves import require_diagram
 from contsym.analysis.frontier import BOUND, Path, annealing_arcs
 from contsym.analysis.stretches import Stretch, is_linear_in_beta, stretches_of
 from contsym.analysis.text import text_table
 from contsym.arrays import Array
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
 from contsym.diagram.envelope import Piece, Run
 
 Intervals = list[tuple[float, float]]

@@ -12,7 +12,7 @@ from contsym.continuation.chart import Counts, Point
 from contsym.diagram.branch import Branch
 from contsym.diagram.diagram import Diagram
 from contsym.problems.base import ProblemChart
-from contsym.problems.normal_form import first_difference
+from contsym.problems.differences import first_difference
 
 _STEP = 1e-4
 

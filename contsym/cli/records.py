@@ -4,8 +4,9 @@ from typing import Any
 
 from contsym.data import Distortion, Points, Table
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import Diagram, SpecialPoint
+from contsym.diagram.diagram import Diagram
 from contsym.diagram.solution import Solution
+from contsym.diagram.special_point import SpecialPoint
 
 _TRANSITION = ("beta", "order", "before", "after", "jump", "hysteresis")
 _LABELS = {

@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from contsym.cli.records import problem_options
-from contsym.cli.tree import Tree, branch_count, short_name
+from contsym.cli.tree import Tree, branch_count, type_name
 from contsym.data import Distortion, Points, Table
 from contsym.data.messages import counted, listed
 from contsym.diagram.diagram import Diagram
 from contsym.diagram.solution import Solution
+from contsym.symmetry.naming import short_name
 from contsym.symmetry.partitions import PartitionProduct
 
 # A diagram of more branches than the first number is cut down to the second.
@@ -138,15 +139,22 @@ def _transitions(diagram: Diagram) -> Iterator[str]:
     if not diagram.problem.has_objective:
         return
     yield f"{counted(len(diagram.transitions), 'transition')} of the optimum"
+    edges = [diagram.beta_min, *(change.beta for change in diagram.transitions), diagram.beta_max]
+    runs = [diagram.envelope.run_at((low + high) / 2) for low, high in pairwise(edges)]
     yield from _aligned(
         [
             f"β = {change.beta:.8g}",
-            f"{short_name(change.before)} → {short_name(change.after)}",
+            " → ".join(
+                type_name(run.curve)
+                if run and run.curve.chart.isotropy == isotropy
+                else short_name(isotropy)
+                for run, isotropy in zip(beside, (change.before, change.after))
+            ),
             f"jump (order 1), D changes by {change.jump:.6g}"
             if change.order == 1
             else "continuous (order 2)",
         ]
-        for change in diagram.transitions
+        for change, beside in zip(diagram.transitions, pairwise(runs))
     )
     if not diagram.complete:
         yield "The diagram is incomplete, so the true optimum may lie on a branch that is missing."

@@ -1,16 +1,18 @@
 """Branches and special points as a tree of text."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from contsym.analysis.classification import classify
+from contsym.data.messages import counted
 from contsym.diagram.atlas import ENDS
 from contsym.diagram.branch import Branch
+from contsym.diagram.curve import Curve
 from contsym.diagram.diagram import Diagram
 from contsym.errors import InputError
+from contsym.symmetry.naming import short_name
 
 # Branches nested deeper than this continue in a tree of their own.
 _DEEPEST = 4
@@ -83,7 +85,7 @@ class Tree:
         ]
         words = [
             f"branch {branch.id}",
-            short_name(branch.isotropy),
+            type_name(branch.curve),
             self._origin(branch, level, own),
         ]
         words.append(self._ending(branch, own))
@@ -129,10 +131,9 @@ class Tree:
         leaving = [b for b in self.leaving[number] if b.id not in self.placed]
         shown = [branch for branch in leaving if branch.id in self.shown]
         self.placed.update(branch.id for branch in shown)
-        # Classifying half-branches that were not traced would mean finding them first.
-        if shown and point.kind == "symmetry-breaking" and self.nodes[number].expanded:
+        if shown and point.kind == "symmetry-breaking":
             with suppress(InputError):  # a cost may have no higher derivatives to give
-                halves = classify(self.diagram, number).half_branches
+                halves = classify(self.diagram, number, untraced=False).half_branches
                 starting = {branch.id for branch in shown}
                 self.kinds |= {h.branch: h.kind for h in halves if h.branch in starting}
         if level + 1 < _DEEPEST:
@@ -145,11 +146,12 @@ class Tree:
         return _Item(text, children)
 
 
-def short_name(isotropy: object) -> str:
-    """Five or more lone classes are written as a power: S1^8."""
-    if str(isotropy) == "1":
-        return "{1}"  # the trivial group, which would read as a number
-    return re.sub(r"\bS1(×S1\b){4,}", lambda run: f"S1^{run[0].count('S')}", str(isotropy))
+def type_name(curve: Curve) -> str:
+    """The isotropy; or the clusters of a homogeneous cost, where a 1 may be a spare class."""
+    problem = curve.chart.problem
+    if problem.auditable or problem.state_name != "q":
+        return short_name(curve.chart.isotropy)
+    return counted(len(curve.chart.key), "cluster")
 
 
 def branch_count(number: int) -> str:

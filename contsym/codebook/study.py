@@ -15,7 +15,6 @@ from contsym.codebook.patterns import Patterns
 from contsym.toolkit import (
     FilePath,
     as_path,
-    atomic_output,
     finite_number,
     require_choice,
     require_writable,
@@ -81,12 +80,8 @@ class Study:
         )
         for path, columns in zip(tables, contents):
             write_csv(path, columns)
-        for path, figure in (
-            (codebook, plot_codebook(self.codebook)),
-            (held_out, plot_held_out(self.held_out)),
-        ):
-            with atomic_output(path) as file:
-                figure.savefig(file, format=picture_format, dpi=150)
+        contsym.plots.save(plot_codebook(self.codebook), codebook, dpi=150)
+        contsym.plots.save(plot_held_out(self.held_out), held_out, dpi=150)
         return paths
 
     def _data_table(self) -> dict[str, Any]:

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from attrs import field, frozen
 
-from contsym.arrays import Array
-from contsym.continuation.chart import Event
-from contsym.data import Table
 from contsym.diagram.atlas import ENDS, OPEN_ENDS, Atlas, Node
 from contsym.diagram.audit import Audit, audit
 from contsym.diagram.branch import Branch
 from contsym.diagram.envelope import Envelope, Transition, stable_runs
 from contsym.diagram.settings import Settings, finite_number
 from contsym.diagram.solution import Solution
+from contsym.diagram.special_point import SpecialPoint
 from contsym.diagram.standin import StoredProblem
-from contsym.errors import InputError
+from contsym.errors import InputError, ProblemMissing
 from contsym.output import FilePath
 from contsym.problems.base import Problem
 
@@ -29,57 +26,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 INTERRUPTED = "the run was interrupted"
-# The plain attributes of a special point, which graph nodes and tables repeat.
-POINT_FIELDS = (
-    "kind", "beta", "isotropy", "orbit_size", "index", "F", "G", "D", "connected", "unresolved",
-    "note",
-)  # fmt: skip
-
-
-@frozen(eq=False)
-class SpecialPoint:
-    """A node of the graph. `unresolved` marks several events too close to tell apart."""
-
-    id: int
-    kind: str
-    beta: float
-    isotropy: Any
-    F: float
-    G: float
-    D: float
-    connected: bool | None
-    unresolved: bool
-    note: str
-    solution: Solution = field(repr=False)
-    event: Event = field(repr=False)
-
-    @property
-    def orbit_size(self) -> int:
-        return self.solution.orbit_size
-
-    @property
-    def index(self) -> int:
-        """The least index next to the point."""
-        return self.solution.index
-
-    @cached_property
-    def kernel(self) -> Array | None:
-        """The simple critical direction where symmetry breaks, laid out as one row of q (or x).
-
-        It has length one, and its entry of largest magnitude is positive.
-        """
-        chart = self.solution.chart
-        if self.kind != "symmetry-breaking":
-            return None
-        with np.errstate(all="ignore"):
-            vector = chart.kernel_vector(self.event)
-        table = chart.problem.data
-        sizes = [size for _, size in getattr(chart.problem, "sides", ())]
-        if vector is None or not isinstance(table, Table) or sizes != [len(table.kept_columns)]:
-            return vector
-        padded = np.zeros(table.original_columns)
-        padded[table.kept_columns] = vector
-        return padded
 
 
 class Diagram:
@@ -149,9 +95,10 @@ class Diagram:
 
         return {node: verdict(joined[node]) for node in self.curves_at}
 
-    def point(self, number: int) -> SpecialPoint:
+    def point(self, number: int | SpecialPoint) -> SpecialPoint:
         """The node with this id, be it a special point or a branch end."""
-        if number not in self.curves_at:
+        number = number.id if isinstance(number, SpecialPoint) else number
+        if not isinstance(number, Hashable) or number not in self.curves_at:
             raise InputError(f"the diagram has no node {number!r}")
         node = self.atlas.nodes[number]
         event, solution = node.event, self._node_solution(node)
@@ -301,3 +248,13 @@ class Diagram:
         from contsym.diagram.summary import summary_html
 
         return summary_html(self)
+
+
+def require_diagram(diagram: Any, needs_problem_for: str = "") -> None:
+    if not isinstance(diagram, Diagram):
+        raise InputError(f"expected a diagram, not {type(diagram).__name__}")
+    if needs_problem_for and not diagram.is_live:
+        raise ProblemMissing(
+            f"{needs_problem_for} needs the problem {diagram.problem.name}: "
+            "pass it to contsym.load as `problem`"
+        )

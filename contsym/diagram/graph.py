@@ -7,7 +7,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from contsym.diagram.diagram import POINT_FIELDS, Diagram
+from contsym.diagram.diagram import Diagram
+from contsym.diagram.special_point import POINT_FIELDS
 
 
 def build_graph(diagram: Diagram) -> nx.MultiGraph:

@@ -7,8 +7,9 @@ import numpy as np
 
 from contsym.data import Distortion, Points, Table
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import POINT_FIELDS, Diagram
+from contsym.diagram.diagram import Diagram
 from contsym.diagram.solution import Solution
+from contsym.diagram.special_point import POINT_FIELDS
 from contsym.errors import InputError
 
 Columns = dict[str, Any]

@@ -66,7 +66,16 @@ def directional(function: Callable[[Array], Any], x: Array, v: Array) -> Array:
 
 
 def beta_derivative(function: Callable[[Array, float], Array], xs: Array, beta: float) -> Array:
-    """Exact up to the fourth degree in β."""
-    step = 1e-3 * max(abs(beta), 1e-3)
-    near, far = (function(xs, beta + h) - function(xs, beta - h) for h in (step, 2 * step))
+    return first_difference(lambda b: function(xs, b), beta, 1e-3 * max(abs(beta), 1e-3))
+
+
+def first_difference(function: Callable[[float], Array], at: float, step: float) -> Array:
+    """The derivative, exact up to the fourth degree."""
+    near, far = (function(at + h) - function(at - h) for h in (step, 2 * step))
     return (8 * near - far) / (12 * step)
+
+
+def second_difference(function: Callable[[float], Array], at: float, step: float) -> Array:
+    """The second derivative, exact up to the fifth degree."""
+    near, far = (function(at + h) + function(at - h) for h in (step, 2 * step))
+    return (16 * near - far - 30 * function(at)) / (12 * step**2)

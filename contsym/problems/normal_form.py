@@ -14,6 +14,7 @@ from contsym.continuation.chart import norm
 from contsym.continuation.corrector import LOOSE
 from contsym.continuation.krylov import Operator, gmres
 from contsym.problems.base import ProblemChart
+from contsym.problems.differences import first_difference, second_difference
 
 # The step of a difference quotient, in the chart's metric.
 STEP = 3e-3
@@ -128,18 +129,6 @@ def fold_curvature(chart: ProblemChart, y: Array, tangent: Array) -> float:
         lambda s: np.concatenate(chart.state(y + s * tangent), None), 0.0, 1e-5
     )
     return float(by_arclength / (velocity @ velocity))
-
-
-def first_difference(function: Callable[[float], Array], at: float, step: float) -> Array:
-    """The derivative, exact up to the fourth degree."""
-    near, far = (function(at + h) - function(at - h) for h in (step, 2 * step))
-    return (8 * near - far) / (12 * step)
-
-
-def second_difference(function: Callable[[float], Array], at: float, step: float) -> Array:
-    """The second derivative, exact up to the fifth degree."""
-    near, far = (function(at + h) + function(at - h) for h in (step, 2 * step))
-    return (16 * near - far - 30 * function(at)) / (12 * step**2)
 
 
 def solve_with_rank_one(

@@ -10,15 +10,10 @@ import numpy as np
 from scipy import linalg
 
 from contsym.arrays import Array
+from contsym.problems.differences import first_difference, second_difference
 from contsym.problems.fast_form import Response
 from contsym.problems.interior import ThetaChart
-from contsym.problems.normal_form import (
-    STEP,
-    Expansion,
-    first_difference,
-    second_difference,
-    solve_with_rank_one,
-)
+from contsym.problems.normal_form import STEP, Expansion, solve_with_rank_one
 from contsym.problems.simplex import CoupledProblem, SimplexChart
 
 # A smaller q is held fixed: it adds nothing, and its fourth derivative would overflow.

@@ -1,6 +1,8 @@
 """The name of a group's structure, such as Z3, D4 or S4×Z2."""
 
+from itertools import groupby
 from math import gcd
+from typing import Any
 
 import numpy as np
 
@@ -93,3 +95,20 @@ def _centreless_factor(table: CayleyTable, group: Array) -> list[Array]:
         if fills and len(np.intersect1d(normal, others)) == 1:
             return [normal, others]
     return []
+
+
+def short_name(isotropy: Any) -> str:
+    """The printed name; a long one with powers."""
+    if str(isotropy) == "1":
+        return "{1}"  # the trivial group, which would read as a number
+    return str(isotropy) if len(str(isotropy)) <= 20 else with_powers(isotropy)
+
+
+def with_powers(isotropy: Any) -> str:
+    """The printed name, with a factor that occurs more than twice written as a power."""
+
+    def side(name: str) -> str:
+        runs = ((factor, len(list(copies))) for factor, copies in groupby(name.split("×")))
+        return "×".join(f"{f}^{count}" if count > 2 else "×".join([f] * count) for f, count in runs)
+
+    return " | ".join(map(side, str(isotropy).split(" | ")))

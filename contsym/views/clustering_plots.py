@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
 from contsym.data import Points
-from contsym.diagram.diagram import SpecialPoint
 from contsym.diagram.solution import Solution
+from contsym.diagram.special_point import SpecialPoint
 from contsym.errors import InputError
 from contsym.problems.base import Problem, whole_number
 from contsym.views import style

@@ -10,8 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 import contsym
-from contsym.diagram.diagram import Diagram, SpecialPoint
+from contsym.diagram.diagram import Diagram
 from contsym.diagram.settings import finite_number
+from contsym.diagram.special_point import SpecialPoint
 from contsym.errors import InputError
 from contsym.views import style
 from contsym.views.axes import (
@@ -90,7 +91,7 @@ def zoom(
     By default the view takes in the nearest special point along those branches.
     """
     selection = Selection(diagram)
-    centre = diagram.point(node.id if isinstance(node, SpecialPoint) else node)
+    centre = diagram.point(node)
     neighbours: dict[int, set[int]] = {number: set() for number in diagram.curves_at}
     for first, second in (pair for b in diagram.branches for pair in pairwise(b.nodes)):
         neighbours[first].add(second)

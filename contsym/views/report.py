@@ -17,6 +17,7 @@ from contsym.arrays import Array
 from contsym.diagram.diagram import Diagram
 from contsym.errors import ProblemMissing
 from contsym.output import FilePath, require_writable, write_text
+from contsym.symmetry.naming import short_name
 from contsym.views import style
 from contsym.views.quantities import BETA, Quantity, quantity, quantity_names
 from contsym.views.report_facts import Narrator
@@ -72,7 +73,7 @@ def _content(selection: Selection, narrator: Narrator) -> dict[str, Any]:
         "start": selection.opening_beta,
         "strokes": {name: stroke._asdict() for name, stroke in style.STROKES.items()},
         "isotropies": [
-            {"name": style.short_name(g) + style.cluster_count(diagram, g), "colour": colours[g]}
+            {"name": short_name(g) + style.cluster_count(diagram, g), "colour": colours[g]}
             for g in groups
         ],
         "branches": [

@@ -9,7 +9,8 @@ import numpy as np
 
 import contsym
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import SpecialPoint
+from contsym.diagram.special_point import SpecialPoint
+from contsym.symmetry.naming import short_name
 from contsym.views import style
 from contsym.views.selection import Selection
 
@@ -37,7 +38,7 @@ class Narrator:
         diagram, problem = self.diagram, self.diagram.problem
         kinds = Counter(style.marker(point.kind).label for point in diagram.points)
         changes = [
-            f"β = {t.beta:.8g}: {style.short_name(t.before)} → {style.short_name(t.after)}, "
+            f"β = {t.beta:.8g}: {short_name(t.before)} → {short_name(t.after)}, "
             + (f"a jump of {t.jump:.4g} in D" if t.order == 1 else "continuous")
             for t in diagram.transitions
         ]
@@ -71,7 +72,7 @@ class Narrator:
             lines.append("fold" + _numbers(coefficient=fold.coefficient))
         for half in (half for half in self.halves if half.node == point.id):
             name = "not traced" if half.branch is None else f"branch {half.branch}"
-            lines.append(f"{style.short_name(half.isotropy)} ({name}): {_half_branch(half)}")
+            lines.append(f"{short_name(half.isotropy)} ({name}): {_half_branch(half)}")
         return _stated(
             *self._symmetry(point.solution),
             ("Classification", self._or_why_not("\n".join(lines))),
@@ -83,7 +84,7 @@ class Narrator:
     def _symmetry(self, subject: Any) -> Facts:
         group = subject.isotropy
         return [
-            ("Isotropy", style.short_name(group) + style.cluster_count(self.diagram, group)),
+            ("Isotropy", short_name(group) + style.cluster_count(self.diagram, group)),
             ("Orbit size", f"{subject.orbit_size:,}"),
             ("Joined to the start", _CONNECTED[subject.connected]),
         ]

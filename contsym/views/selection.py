@@ -10,7 +10,7 @@ import numpy as np
 
 from contsym.analysis.stretches import is_linear_in_beta, stretches_of
 from contsym.diagram.branch import Branch
-from contsym.diagram.diagram import Diagram
+from contsym.diagram.diagram import Diagram, require_diagram
 from contsym.diagram.settings import finite_number
 from contsym.diagram.solution import Solution
 from contsym.errors import InputError
@@ -47,8 +47,7 @@ class Selection:
         beta: tuple[float | None, float | None] | None = None,
         **unknown: Any,
     ) -> None:
-        if not isinstance(diagram, Diagram):
-            raise InputError(f"expected a diagram, not {type(diagram).__name__}")
+        require_diagram(diagram)
         if unknown:
             raise InputError(f"a plot has no option {', '.join(sorted(unknown))}")
         self.diagram, self.max_index, self.window = diagram, max_index, _window(diagram, beta)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from contsym.data.messages import counted
 from contsym.diagram.diagram import Diagram
 from contsym.problems.base import Problem
+from contsym.symmetry.naming import with_powers
 from contsym.symmetry.partitions import Partition
 
 # Okabe and Ito's colours without the pale yellow, and Paul Tol's "muted" ones with black and grey.
@@ -102,24 +102,9 @@ def isotropy_colours(diagram: Diagram) -> dict[Any, str]:
     return dict(zip(groups, palette(len(groups))))
 
 
-def short_name(isotropy: Any) -> str:
-    """The printed name; a long one with powers."""
-    return str(isotropy) if len(str(isotropy)) <= 20 else _with_powers(isotropy)
-
-
-def _with_powers(isotropy: Any) -> str:
-    """The printed name, with a factor that occurs more than twice written as a power."""
-
-    def side(name: str) -> str:
-        runs = ((factor, len(list(copies))) for factor, copies in groupby(name.split("×")))
-        return "×".join(f"{f}^{count}" if count > 2 else "×".join([f] * count) for f, count in runs)
-
-    return " | ".join(map(side, str(isotropy).split(" | ")))
-
-
 def typeset(isotropy: Any) -> str:
     """An isotropy's name for matplotlib, with subscripts where it is a product of named groups."""
-    name = _with_powers(isotropy)
+    name = with_powers(isotropy)
     if name == "1":
         return "trivial"
     if not re.fullmatch(r"([A-Z]\d+(\^\d+)?(\([a-z0-9,^]+\))?(×| \| )?)+", name):

@@ -298,3 +298,13 @@ def test_refusals(tmp_path):
         contsym.classify(blobs(), 10_000)
     with pytest.raises(contsym.InputError, match="needs the problem"):
         contsym.classify(without_problem(blobs("id", 2), tmp_path))
+
+
+def test_a_point_stands_for_its_id():
+    outline = blobs(depth=0)
+    point = outline.points[0]
+    assert contsym.classify(outline, point).half_branches == first_point(outline)
+    by_point, by_id = (contsym.extend(outline, node, depth=1) for node in (point, point.id))
+    assert len(by_point.branches) == len(by_id.branches) > len(outline.branches)
+    with pytest.raises(contsym.InputError, match="no node"):
+        outline.point([point.id])

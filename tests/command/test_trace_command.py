@@ -10,8 +10,9 @@ from commands import run
 from pytest import approx
 
 import contsym
-from contsym.cli.tree import Tree, short_name
+from contsym.cli.tree import Tree
 from contsym.exploration.explorer import Explorer
+from contsym.symmetry.naming import short_name
 
 POTTS = Path(__file__).parents[1] / "potts_plugin.py"
 BLOBS = "trace", "id", "four-blobs", "-N", 3, "--beta-max", 1.2
@@ -261,3 +262,10 @@ def test_an_output_never_replaces_an_input(words, tmp_path, monkeypatch):
     outcome = run(*words.split())
     assert outcome.status == 2 and "would replace the input" in outcome.err
     assert {name: Path(name).read_text("utf-8") for name in contents} == contents
+
+
+def test_a_homogeneous_cost_is_described_by_its_clusters():
+    text = run("trace", "ib", "four-blobs", "-N", 2, "--beta-max", 2).out
+    assert "branch 0  1 cluster " in text and "branch 1  2 clusters " in text
+    assert re.search("1.0364427 +1 cluster → 2 clusters", text)
+    assert re.search("1.9086204 +2 clusters → 2 clusters", text)
