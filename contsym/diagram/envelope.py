@@ -245,7 +245,7 @@ def _crossing(first: Run, last: Run, low: float, high: float) -> float:
     lead = first.estimate(betas)[0] - last.estimate(betas)[0]
     # Rounded, so that a later envelope of the same runs finds its solutions already made.
     grain = 1e-3 * first.size(0.0)
-    beta = grain * round(betas[abs(lead).argmin()] / grain)
+    beta = grain * round(float(betas[abs(lead).argmin()]) / grain)
     beta = beta if low < beta < high else 0.5 * (low + high)
     for _ in range(60):
         a, b = first.energies(beta), last.energies(beta)

@@ -38,7 +38,9 @@ def join(
             continue
         node = atlas.node_at(point.event)
         if node is None:
-            level = min(chart.index(s.counts) + s.dominated for s in stations[-2:])
+            # A birth is of use to the optimum only if no other cluster grows there already.
+            sides = stations[-1:] if point.event.kind in ("birth", "death") else stations[-2:]
+            level = min(chart.index(s.counts) + s.dominated for s in sides)
             node = atlas.add_node(point.event, level=level, depth=curve.depth, wanted=curve.wanted)
             node.expanded = node.kind in ENDS or node.kind in ("fold", "hopf")
             on_new(node)

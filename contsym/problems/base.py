@@ -199,6 +199,9 @@ class Problem(ABC):
         declared = self.declaration.beta_max
         return self.beta_start + 4 * self.beta_scale if declared is None else declared
 
+    def __repr__(self) -> str:
+        return f"Problem({self.name}, from β = {self.beta_start:g})"
+
     def _departure_at_start(self, chart: Chart, y: Array) -> Departure:
         point = correct(chart, y, trust=1.0)
         if point is None:

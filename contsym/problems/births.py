@@ -179,6 +179,9 @@ def find_births(chart: Any, points: list[Point]) -> list[Point]:
                 ahead = _to_zero(chart, inside.y, segment.slope(s), growing)
                 for theta in growing[~new & (abs(s + ahead - 0.5) < 0.5)][:16]:
                     _record(born, _locate(segment, theta, s, 4))
+    rivals = np.concatenate([p.memo["candidates"].thetas for p in (points[0], points[-1])])
+    for point in born if len(rivals) and (len(born) > 1 or points[0].dominated) else ():
+        point.dominated = bool(Landscape(chart, point.y).ascend(rivals)[1].max() > 100 * GROWING)
     return born
 
 

@@ -70,10 +70,11 @@ class ClusteringProblem(Problem):
         return [slice(*pair) for pair in pairwise(ends)]
 
     def normalised(self, logits: Array) -> Array:
-        log_q = np.empty_like(logits)
+        log_q = logits.astype(float)
         for span in self.spans(logits.shape[-2]):
-            shifted = logits[..., span, :] - logits[..., span, :].max(axis=-2, keepdims=True)
-            log_q[..., span, :] = shifted - np.log(np.exp(shifted).sum(axis=-2, keepdims=True))
+            side = log_q[..., span, :]
+            side -= side.max(axis=-2, keepdims=True)
+            side -= np.log(np.exp(side).sum(axis=-2, keepdims=True))
         return log_q
 
     def rough_state(self, given: Any) -> Array:
@@ -107,7 +108,7 @@ class ClusteringProblem(Problem):
         return np.full(len(q), 1 / len(q))
 
     def ascend(self, state: Array, beta: float) -> Summit:
-        return self._climb(state[None], beta, 130, 1e-13)[0]
+        return self._climb(state[None], beta, 130, 1e-13 if self.work < 1e6 else 1e-9)[0]
 
     def climbed(self, starts: Array, beta: float, cycles: int, tolerance: float) -> Array:
         """The logits at which `climb` ends from each of the stacked logits `starts`."""

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from attrs import define, field, frozen
@@ -121,6 +122,15 @@ class FastForm(ABC):
         is_diagonal = len(slopes) == self.size == np.count_nonzero(slopes)
         self._diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
 
+    def thinned(self, count: int) -> Self:
+        """The same form, in the same θ, on `count` objects drawn by weight. For dense forms."""
+        total, thin = self.weights.sum(), copy(self)
+        chosen = np.random.default_rng(0).choice(self.size, count, p=self.weights / total)
+        thin.size, thin.weights = count, np.full(count, total / count)
+        thin.statistics = self.statistics.take(chosen, 1) * (thin.weights / self.weights[chosen])
+        thin.slopes, thin.work = self.slopes.take(chosen, 1), self.work * count / self.size
+        return thin
+
     def logits(self, theta: Array) -> Array:
         if self._diagonal is not None:
             return theta * self._diagonal
@@ -134,6 +144,8 @@ class FastForm(ABC):
         return _times(q, self.statistics.T)
 
     def reduce(self, gradient: Array) -> Array:
+        if self._diagonal is not None:  # by the statistics again, which are still in the cache
+            return _times(gradient, self.statistics) / (self._diagonal * self.weights)
         return gradient if self.basis is None else _times(gradient, self.basis)
 
     def entropy(self, q: Array, log_q: Array) -> Array:

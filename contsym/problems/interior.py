@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -15,12 +16,14 @@ from contsym.continuation.spectrum import eigenvalues
 from contsym.errors import InputError
 from contsym.problems import blocks
 from contsym.problems.ascent import climb
-from contsym.problems.base import NATS_PER_UNIT, Declaration, Energies
+from contsym.problems.base import NATS_PER_UNIT, Declaration, Energies, Summit
 from contsym.problems.clustering import ClusteringProblem
 from contsym.problems.coupling import LARGEST_DENSE_SOLVE, Coupling
 from contsym.problems.faces import FaceChart
 from contsym.problems.fast_form import FastForm, LogForm
 from contsym.problems.groups import Group
+
+_SAMPLE = 10_000
 
 
 class ThetaChart(FaceChart):
@@ -53,7 +56,8 @@ class ThetaChart(FaceChart):
         if self.on_face:
             logits[self.vanished] = -np.inf
         top = np.maximum.reduce(logits)
-        q = np.exp(logits - top)
+        q = logits - top
+        np.exp(q, out=q)
         total = self.multiplicities(y).dot(q)
         q /= total
         return q, logits, top + np.log(total)
@@ -137,6 +141,22 @@ class FastProblem(ClusteringProblem):
         value = (value + self.form.entropy(q, log_q)).sum(axis=-1)
         logits = self.form.logits(self.form.theta(moments, beta))
         return value / self.nats_per_unit, slope.sum(axis=-1) / self.nats_per_unit, logits
+
+    def summits(
+        self, beta: float, incumbent: Departure | None, random: np.random.Generator, widely: bool
+    ) -> list[Summit]:
+        """Among very many objects, a sample shows where the maxima are."""
+        if self.size < 4 * _SAMPLE or self.form.is_sparse or self.form.has_faces or not widely:
+            return super().summits(beta, incumbent, random, widely)
+        thin = copy(self)
+        thin.form = self.form.thinned(_SAMPLE)
+        thin.size, thin.work = _SAMPLE, thin.form.work
+        if incumbent is not None:
+            chart: Any = incumbent.chart
+            incumbent = Departure(thin.grouped_chart(chart.groups), incumbent.point)
+        found = ClusteringProblem.summits(thin, beta, incumbent, random, widely)[:3]
+        thetas = thin.form.theta(thin.form.moments(np.exp([s.state for s in found])), beta)
+        return self._climb(self.form.logits(thetas), beta, 2, 1e-7)
 
     def climbed(self, starts: Array, beta: float, cycles: int, tolerance: float) -> Array:
         """In θ, which takes few passes over the objects."""
