@@ -143,6 +143,11 @@ class Chart(ABC):
     def distance(self, y: Array, chart: Any, other: Array) -> float:
         """The distance up to the group from y to a point of any chart of the same problem."""
 
+    @property
+    def budgeted_work(self) -> float:
+        """That of a step together with all that `accept` does."""
+        return self.work
+
     def index(self, counts: Counts) -> int:
         return sum(counts)
 

@@ -1,5 +1,6 @@
 """Pseudo-arclength continuation: the one stepper."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -135,7 +136,8 @@ def _dip(behind: Segment, segment: Segment) -> float:
     for part, count in enumerate(segment.start.counts):
         rows = [point.tests[part][: count + 1].tolist() for point in points]
         known = min(map(len, rows))
-        watched += [[row[k] for row in rows] for k in (count - 1, count) if 0 <= k < known]
+        series = ([row[k] for row in rows] for k in (count - 1, count) if 0 <= k < known)
+        watched += [values for values in series if part or not _is_side_on(segment, *values[1:])]
     if len(segment.start.limits):
         nearest = np.argsort(segment.start.limits)[:4]
         watched += np.array([point.limits[nearest] for point in points]).T.tolist()
@@ -149,6 +151,18 @@ def _dip(behind: Segment, segment: Segment) -> float:
                     worst, _DIP_SAFETY * abs(bend) / (abs(now) ** 0.5 + abs(new) ** 0.5) ** 2
                 )
     return worst
+
+
+def _is_side_on(segment: Segment, now: float, new: float) -> bool:
+    """Whether an eigenvalue goes as (dβ/ds)², as it does through a pitchfork met from the side.
+
+    It then only touches zero, and steps that shrank with it would never get past.
+    """
+    before, after = float(segment.start.tangent[-1]), float(segment.end.tangent[-1])
+    if not (now * new > 0 and before * after and abs(now) < 1e-2):
+        return False
+    expected = 2 * math.log(abs(after / before))
+    return abs(math.log(new / now) - expected) < 0.2 * abs(expected) + 0.3 * (before * after < 0)
 
 
 def _resolve(segment: Segment, bounds: tuple[float, float]) -> tuple[list[Point], bool]:

@@ -7,6 +7,7 @@ import numpy as np
 from contsym.arrays import Array
 from contsym.continuation.chart import (
     DEGENERATE_RADIUS,
+    NOISE,
     RESOLVED,
     Chart,
     Departure,
@@ -17,7 +18,8 @@ from contsym.continuation.corrector import correct
 from contsym.continuation.locator import segment_around
 from contsym.continuation.spectrum import kernel
 
-_LARGEST_RADIUS = 0.25
+_LARGEST_RADIUS, _LARGEST_SPHERE = 0.25, 0.8
+_MOST_UNRESOLVED = 4
 _CORNER_STEP = 1e-7
 
 
@@ -26,6 +28,9 @@ def departures(event: Event) -> list[Departure]:
     if event.kind in ("end", "stall", "halt", "fold", "hopf", "start"):
         return []
     found = event.chart.successors(event)
+    flat = [each for each in found if each.point.weakest < 100 * NOISE and each.origin is not None]
+    if len(flat) >= _MOST_UNRESOLVED and event.kind in ("symmetry-breaking", "branch-point"):
+        event.note = "the solutions form a continuum to within round-off, and only a few are traced"
     if event.joined and (host := segment_around(event.chart, event.y, 1e-3)):
         found.insert(0, Departure(event.chart, host.start))
     return found
@@ -89,7 +94,7 @@ def search_sphere(
         random = np.random.default_rng(0)
         found: list[Departure] = []
         attempt = fruitless = 0
-        can_grow = 2.5 * radius < _LARGEST_RADIUS
+        can_grow = 2.5 * radius < _LARGEST_SPHERE
         while fruitless < patience + (4 * len(found) if patience > 2 else 0) and len(found) < 400:
             origin, direction = draw(random, attempt)
             attempt, fruitless = attempt + 1, fruitless + 1
@@ -103,6 +108,8 @@ def search_sphere(
             fruitless = 0
             if can_grow and departure.point.weakest < RESOLVED:
                 break
+            if sum(each.point.weakest < 100 * NOISE for each in found) >= _MOST_UNRESOLVED:
+                return found  # a continuum, as far as round-off can tell
         else:
             return found
         radius *= 2.5

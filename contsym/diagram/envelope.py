@@ -184,9 +184,13 @@ class Envelope:
                     return Transition(node.beta, 2, *isotropies)
         if abs(jump) < _SLOPE_TIE * abs(new.energies(after.low).D) + 1e-12 / new.size(after.low):
             # Two copies of one solution under a symmetry of the data, or a node too fine to see.
-            return None if isotropies[0] == isotropies[1] else Transition(after.low, 2, *isotropies)
+            return (
+                None
+                if isotropies[0] == isotropies[1]
+                else Transition(float(after.low), 2, *isotropies)
+            )
         hysteresis = self._stable_until(new, 0), self._stable_until(old, -1)
-        return Transition(after.low, 1, *isotropies, jump, hysteresis)
+        return Transition(float(after.low), 1, *isotropies, jump, hysteresis)
 
     def _stable_until(self, run: Run, end: int) -> float | None:
         """How far a local maximum lasts, down (`end` 0) or up (−1), across faces and links."""

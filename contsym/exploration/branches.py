@@ -79,7 +79,7 @@ class Branches:
         else:
             seeks_origin = origin is None and departure.point.tangent[-1] < 0
             points = trace_departure(departure, self.bounds, self.optimum.halt(chart, seeks_origin))
-        self.atlas.work += len(points) * chart.work
+        self.atlas.work += len(points) * chart.budgeted_work
         return join(self.atlas, curve, points, origin, self.on_new)
 
     def _follow_both_ways(self, curve: Curve, seed: Departure, in_full: bool) -> list[Station]:

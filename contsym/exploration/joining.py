@@ -56,7 +56,9 @@ def join(
                     continue
                 for earlier in stations:
                     earlier.node = None if earlier.node == node.id else earlier.node
-            elif not is_last and _is_known_beyond(atlas, chart, points[k + 1 :]):
+            elif not is_last and (
+                node.id == origin or _is_known_beyond(atlas, chart, points[k + 1 :])
+            ):
                 station.node = node.id
                 break
         station.node = last_node = node.id

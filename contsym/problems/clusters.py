@@ -112,6 +112,10 @@ class ClusterChart(ThetaChart):
         moved = super().row_change(y, i, change)
         return moved - q * (moved @ self.form.weights)
 
+    @property
+    def budgeted_work(self) -> float:
+        return 10 * (self.work + 1) if self.spare > 0 else self.work
+
     def accept(self, points: list[Point]) -> list[Point]:
         return find_births(self, points) if self.spare > 0 else []
 
