@@ -44,6 +44,8 @@ class Point:
     event: Event | None = None
     # Set by a chart that knows of a better solution next to this one.
     dominated: bool = False
+    # Below 1 on a branch whose equations proved worse conditioned than their eigenvalues say.
+    caution: float = 1.0
     memo: dict[str, Any] = field(factory=dict)
 
     @property
@@ -58,7 +60,7 @@ class Point:
     @property
     def stiffness(self) -> float:
         """The distance from zero of the Jacobian's own eigenvalues, within useful bounds."""
-        return max(min(map(abs, self.tests[0][:8].tolist()), default=1.0), 1e-9)
+        return max(self.caution * min(map(abs, self.tests[0][:8].tolist()), default=1.0), 1e-9)
 
     def fresh(self) -> Point:
         """A copy to trace from, which leaves this one as it is."""

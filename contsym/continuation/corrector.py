@@ -48,7 +48,7 @@ def correct(
 
     def finish(linear: Linearization, y: Array, tangent: Callable[..., Array] | None) -> Point:
         point = Point(y, normal * scale * scale, limits=linear.limits)
-        point.memo["profile"] = linear.profile
+        point.memo["profile"], point.caution = linear.profile, near.caution if near else 1.0
         if spectrum and not position_only:
             _add_spectrum(point, linear, near)
         if tangent is not None and not position_only:

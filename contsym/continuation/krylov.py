@@ -89,8 +89,10 @@ def lowest_pairs(
         vectors = mixes[:wanted] @ basis
         residuals = mixes[:wanted] @ images - values[:wanted, None] * vectors
         sizes = abs(values[:wanted])
-        tolerance = np.where(sizes <= sizes.min(), 3e-2, 0.3) * np.minimum(sizes, 0.3) + 1e-12
-        tolerance += 2 * abs(ritz.imag[order][:wanted])
+        tolerance = np.where(sizes <= sizes.min(), 3e-2, 0.3) * np.minimum(sizes, 0.3)
+        # Near a defective eigenvalue a residual r allows an error of √r, which could fake a sign.
+        tolerance *= np.where(values[:wanted] < 0, np.clip(sizes, 1e-3, 1.0), 1.0)
+        tolerance += 2 * abs(ritz.imag[order][:wanted]) + 1e-12
         rough = (np.linalg.norm(residuals, axis=1) > tolerance) | (sweep < least_sweeps)
         if not rough.any():
             break

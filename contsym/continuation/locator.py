@@ -63,7 +63,7 @@ def locate_events(segment: Segment) -> list[Point]:
         kind = chart.classify(point.y, tuple(crossings), turned and fixed_change == 1)
         radius = DEGENERATE_RADIUS if len(cluster) > 1 else 1e-6
         if kind == "branch-point":
-            radius = max(radius, _SINGULAR_BRACKET)
+            radius = max(radius, 10 * _SINGULAR_BRACKET)
         elif kind == "hopf":  # a complex pair is one event, at which the chart is regular
             part = cluster[0][1]
             k = min(before[part], counts[part])

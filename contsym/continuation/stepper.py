@@ -56,6 +56,7 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
             to_bound = (bounds[int(point.tangent[-1] > 0)] - point.beta) / point.tangent[-1]
             reach = min(reach, 1.1 * to_bound + 1e-3)
         step = min(step, reach, _LONGEST_STEP)
+        first_step = step
         while step >= _SHORTEST_STEP:
             try:
                 segment, strain = _advance(chart, point, behind, step)
@@ -63,6 +64,9 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
                 break
             except StepTooLong:
                 step *= 0.4
+                if step < 0.1 * first_step:
+                    first_step = 0.0
+                    _solve_with_care(chart, point)
         else:
             singular = _singular_event(chart, point)
             if last := approach(chart, point, True)[1] or (singular and _ended(point, singular)):
@@ -80,6 +84,13 @@ def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[
 
 def _ended(point: Point, event: Event) -> Point:
     return Point(point.y, point.tangent, point.tests, point.counts, point.limits, event)
+
+
+def _solve_with_care(chart: Chart, point: Point) -> None:
+    """When shorter steps do not help, an iterative solver may have left too rough a tangent."""
+    point.caution = max(1e-2 * point.caution, 1e-6)
+    if again := correct(chart, point.y, point.tangent, near=point, spectrum=False):
+        point.tangent = again.tangent
 
 
 def _singular_event(chart: Chart, point: Point) -> Event | None:

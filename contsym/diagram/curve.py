@@ -85,9 +85,10 @@ class Curve:
             point = segment.solve_at_beta(beta, position_only=True) or segment.solve(
                 s, spectrum=False
             )
-        if point is not None and abs(point.beta - beta) < 1e-9 * self.chart.beta_unit(point.y):
+        if point is not None and abs(point.beta - beta) < 1e-9 * segment.scale[-1]:
             return point.y
-        if segment.length > 0.05 and all(s.node is None for s in self.stations[k : k + 2]):
+        is_regular = segment.length > 0.05 and abs(segment.chord[-1]) > 1e-5
+        if is_regular and all(station.node is None for station in self.stations[k : k + 2]):
             raise ArithmeticError(f"no convergence on a traced branch at β = {beta!r}")
         # Right beside a singular point nothing does, but there the interpolant is accurate.
         return np.append(segment.at(s)[:-1], beta)

@@ -103,6 +103,7 @@ class Landscape:
         near = np.clip(0.03 * apart.min(axis=1, keepdims=True), 0.0, _BASIN)
         copies = (1 - roots @ roots.T < near) & (order < order[:, None])
         absorbed = (apart < self.basins).any(axis=1) & (growth < GROWING)
+        absorbed |= apart.min(axis=1) < 1e-10
         return copies.any(axis=1) | absorbed | ~np.isfinite(growth)
 
     def is_near_living(self, thetas: Array, likeness: float) -> Array:
