@@ -19,7 +19,7 @@ from contsym.continuation.locator import segment_around
 from contsym.continuation.spectrum import kernel
 
 _LARGEST_RADIUS, _LARGEST_SPHERE = 0.25, 0.8
-_MOST_UNRESOLVED = 4
+_MOST_FLAT = 4
 _CORNER_STEP = 1e-7
 
 
@@ -28,12 +28,16 @@ def departures(event: Event) -> list[Departure]:
     if event.kind in ("end", "stall", "halt", "fold", "hopf", "start"):
         return []
     found = event.chart.successors(event)
-    flat = [each for each in found if each.point.weakest < 100 * NOISE and each.origin is not None]
-    if len(flat) >= _MOST_UNRESOLVED and event.kind in ("symmetry-breaking", "branch-point"):
-        event.note = "the solutions form a continuum to within round-off, and only a few are traced"
+    if event.kind in ("symmetry-breaking", "branch-point") and any(map(_is_flat, found)):
+        event.note = "solutions form a continuum here, to within round-off, which is not traced"
+        found = [each for each in found if not _is_flat(each)]
     if event.joined and (host := segment_around(event.chart, event.y, 1e-3)):
         found.insert(0, Departure(event.chart, host.start))
     return found
+
+
+def _is_flat(departure: Departure) -> bool:
+    return departure.point.weakest < 10 * NOISE
 
 
 def probe(
@@ -48,7 +52,8 @@ def probe(
         tolerance=min(1e-7, 1e-4 * radius),
         trust=radius if wander else 100 * radius,
     )
-    if point is None or chart.length(origin, point.y - origin) > max(100 * radius, 0.01):
+    farthest = min(max(100 * radius, 0.01), 0.05 + 3 * radius)
+    if point is None or chart.length(origin, point.y - origin) > farthest:
         return None
     return Departure(chart, point, origin)
 
@@ -108,8 +113,8 @@ def search_sphere(
             fruitless = 0
             if can_grow and departure.point.weakest < RESOLVED:
                 break
-            if sum(each.point.weakest < 100 * NOISE for each in found) >= _MOST_UNRESOLVED:
-                return found  # a continuum, as far as round-off can tell
+            if sum(map(_is_flat, found)) >= _MOST_FLAT:
+                return found
         else:
             return found
         radius *= 2.5

@@ -18,6 +18,7 @@ from contsym.problems.base import Energies
 
 # Values of F, and of D, that differ by less than this (relatively) are equal.
 _TIE, _SLOPE_TIE = 2e-14, 1e-7
+_SLIVER = 5e-9
 
 
 class Run:
@@ -149,26 +150,25 @@ class Envelope:
             contends |= covers & ((values + errors)[:, ends] >= floor)
         pieces: list[Piece] = []
         for k, (low, high) in enumerate(pairwise(grid.tolist())):
-            if pieces and pieces[-1].high == low and high - low < 1e-11 * self.runs[0].size(low):
-                pieces[-1].high = high  # copies of a node under a symmetry of the data
-                continue
             contenders = [self.runs[i] for i in np.flatnonzero(contends[:, k])]
             if pieces and pieces[-1].run in contenders:
                 # A tie goes to a run that branches off the last one here, or else to that one.
                 last = pieces[-1].run
                 contenders.sort(key=lambda run: (not run.leaves(last, low), run is not last))
-            for piece in _divide(contenders, low, high):
-                if pieces and pieces[-1].run is piece.run:
-                    pieces[-1].high = piece.high
-                else:
-                    pieces.append(piece)
-        return pieces
+            _append(pieces, _divide(contenders, low, high))
+        # Nodes are located to a finite precision, so slivers of that width separate nothing.
+        wide: list[Piece] = []
+        for piece in pieces:
+            sliver = _SLIVER * piece.run.size(piece.low)
+            if wide and piece.low - wide[-1].high < sliver:
+                wide[-1].high = piece.low
+                piece.run = wide[-1].run if piece.high - piece.low < sliver else piece.run
+            _append(wide, [piece])
+        return wide
 
     @cached_property
     def transitions(self) -> list[Transition]:
-        # Nodes are located to round-off only, so slivers of that width separate nothing.
-        pieces = [p for p in self.pieces if p.high - p.low > 1e-11 * p.run.size(p.high)]
-        found = (self._transition(before, after) for before, after in pairwise(pieces))
+        found = (self._transition(before, after) for before, after in pairwise(self.pieces))
         return [transition for transition in found if transition is not None]
 
     def _transition(self, before: Piece, after: Piece) -> Transition | None:
@@ -221,6 +221,14 @@ class Envelope:
                 if piece.low <= beta <= piece.high and run.curve.stations[k].dominated:
                     yield run, beta, 0
                     break
+
+
+def _append(pieces: list[Piece], later: list[Piece]) -> None:
+    for piece in later:
+        if pieces and pieces[-1].run is piece.run:
+            pieces[-1].high = piece.high
+        else:
+            pieces.append(piece)
 
 
 def _divide(contenders: list[Run], low: float, high: float) -> list[Piece]:

@@ -38,7 +38,10 @@ class Branches:
         if node is None:
             stations = self._follow_both_ways(curve, departure, in_full)
         else:
-            stations = self._follow(curve, departure, in_full, node.id, traced)
+            points = self._points(departure, in_full, False, traced)
+            if self._is_known(curve, node, points):
+                return
+            stations = join(self.atlas, curve, points, node.id, self.on_new)
             if departure.origin is not None:
                 tangent = departure.tangent_at_origin()
                 stations.insert(0, Station(departure.origin, tangent, stations[0].counts))
@@ -65,22 +68,30 @@ class Branches:
         assert station.node is not None
         return self.atlas.nodes[station.node]
 
-    def _follow(
+    def _is_known(self, curve: Curve, node: Node, points: list[Point]) -> bool:
+        """Right beside a degenerate node, a departure can fail to match the curve it lies on."""
+        regular = [point for point in points[1:4] if point.event is None]
+        known = regular and self.atlas.curve_through(curve.chart, regular[-1].y)
+        return bool(known and any(station.node == node.id for station in known[0].stations))
+
+    def _follow(self, curve: Curve, departure: Departure, in_full: bool) -> list[Station]:
+        points = self._points(departure, in_full, departure.point.tangent[-1] < 0)
+        return join(self.atlas, curve, points, None, self.on_new)
+
+    def _points(
         self,
-        curve: Curve,
         departure: Departure,
         in_full: bool,
-        origin: int | None = None,
+        seeks_origin: bool,
         traced: list[Point] | None = None,
-    ) -> list[Station]:
-        chart: Any = curve.chart
+    ) -> list[Point]:
+        chart: Any = departure.chart
         if in_full or not chart.problem.has_objective:
             points = traced or trace_departure(departure, self.bounds)
         else:
-            seeks_origin = origin is None and departure.point.tangent[-1] < 0
             points = trace_departure(departure, self.bounds, self.optimum.halt(chart, seeks_origin))
         self.atlas.work += len(points) * chart.budgeted_work
-        return join(self.atlas, curve, points, origin, self.on_new)
+        return points
 
     def _follow_both_ways(self, curve: Curve, seed: Departure, in_full: bool) -> list[Station]:
         ahead = self._follow(curve, seed, in_full)
