@@ -12,6 +12,8 @@ from contsym.continuation.spectrum import eigenvalues
 # The size of the last update, which is applied: the error left is about its square.
 LOOSE = 1e-5
 TIGHT = 1e-9
+# The work of a step above which a Jacobian costs many residuals.
+_DEAR = 5
 
 
 def correct(
@@ -56,6 +58,8 @@ def correct(
         point.tangent = point.tangent / norm(point.tangent / scale)
         return point
 
+    if near is not None and direction is not None and chart.work > _DEAR and "again" in near.memo:
+        y = _approach(chart, y, near.memo["again"], normal, scale, near.tangent)
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
         update, tangent, again = linear.solve(normal, scale, tolerance, stiffness)
@@ -83,6 +87,8 @@ def correct(
                 y[-1] = guess[-1] if direction is None else y[-1]
         if is_done:
             point = finish(linear, y, tangent)
+            if again is not None and chart.work > _DEAR:
+                point.memo["again"] = again
             # The test values belong to the iterate before the last update.
             if size <= TIGHT or not point.tests or size < 1e-2 * point.weakest:
                 return point
@@ -91,6 +97,28 @@ def correct(
         elif trust is not None:
             scale = chart.scale(y)
     return None
+
+
+def _approach(
+    chart: Chart,
+    y: Array,
+    again: Callable[[Array], Array],
+    normal: Array,
+    scale: Array,
+    tangent: Array,
+) -> Array:
+    """Chord steps with the factors of a point nearby, for as long as they contract well."""
+    best, size = y, 0.3
+    for _ in range(8):
+        update = again(chart.linearize(y).residual)
+        update -= tangent * (normal.dot(update) / normal.dot(tangent))
+        previous, size = size, norm(update / scale)
+        if not size < 0.6 * previous:
+            break
+        best, y = y, y + update
+        if size < 1e-5:
+            return y
+    return best
 
 
 def _polish(

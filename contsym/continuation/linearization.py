@@ -1,6 +1,7 @@
 """A chart's equations at one point: residual, bordered solves and isotypic parts."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,13 +72,8 @@ class Linearization:
         factors, pivots, solution, singular = lapack.dgesv(bordered, right, 1, 1)
         if singular:
             solution[:] = np.nan
-
-        def again(residual: Array) -> Array:
-            return lapack.dgetrs(factors, pivots, np.concatenate((-residual, (0.0,))))[0]
-
-        return Solved(
-            solution[:, 0], lambda *_: solution[:, 1], again if callable(self._jacobian) else None
-        )
+        again = partial(_update, factors, pivots) if callable(self._jacobian) else None
+        return Solved(solution[:, 0], lambda *_: solution[:, 1], again)
 
     def beta_direction(self, kernel: Array) -> Array:
         """A direction that raises β and keeps the residual, where the Jacobian has `kernel`."""
@@ -122,3 +118,7 @@ class Linearization:
         goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
         update, across = gmres(bordered, right, goal), normal * scale / rows[-1]
         return Solved((update - across * (across @ update)) * scale, tangent, None)
+
+
+def _update(factors: Array, pivots: Array, residual: Array) -> Array:
+    return lapack.dgetrs(factors, pivots, np.concatenate((-residual, (0.0,))))[0]

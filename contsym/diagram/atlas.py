@@ -90,6 +90,8 @@ class Atlas:
                 continue
             if event.kind == "halt" or (node.kind == "end") != (event.kind == "end"):
                 continue
+            if event.kind == "end" and node.chart.signature != chart.signature:
+                continue
             crossing = event.kind == "stall" or node.kind == "branch-point"
             if not crossing and node.chart.signature == chart.signature:
                 radius = min(radius, 3 * CLUSTER_GAP)  # its neighbours on one branch are resolved

@@ -32,7 +32,7 @@ class Coupling:
         self, response: Response, q: Array, multiplicities: Array, shares: Array | None = None
     ) -> None:
         self.response, self.form, self.q, self.shares = response, response.form, q, shares
-        self.portions = multiplicities[:, None] * q
+        self.multiplicities, self.portions = multiplicities, multiplicities[:, None] * q
         self.count, self.rank = response.theta.shape
         self.width = self.rank + (shares is not None)
         self.size = self.count * self.width
@@ -97,7 +97,15 @@ class Coupling:
 
     def _products(self, columns: slice) -> tuple[Array, Array]:
         """What some of the objects add to each class's own response, and to the coupling."""
-        slopes, responses = self.form.slopes[:, columns], self.response.matrix(columns)
+        response = self.response
+        is_plain = self.form.basis is None and response.curvature.ndim == 2 and not response.deep
+        if is_plain and self.shares is None:
+            # The second moments are symmetric, and sum over the classes to each one's own.
+            rows = (self.q[:, None, columns] * self.form.roots[:, columns]).reshape(self.size, -1)
+            second = rows.dot(rows.T).reshape(self.count, self.rank, self.count, self.rank)
+            second *= response.curvature[:, :, None, None] * self.multiplicities[:, None]
+            return second.sum(axis=2), second.reshape(self.size, self.size)
+        slopes, responses = self.form.slopes[:, columns], response.matrix(columns)
         normalisers = self.portions[:, None, columns] * slopes
         if self.shares is not None:
             responses = np.concatenate([responses, self.shares[:, None, columns]], axis=1)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -121,6 +122,11 @@ class FastForm(ABC):
         self.basis_rows = np.ascontiguousarray(basis.T)
         is_diagonal = len(slopes) == self.size == np.count_nonzero(slopes)
         self._diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
+
+    @cached_property
+    def roots(self) -> Array:
+        """A/√w, whose products with itself are the statistics times their slopes."""
+        return self.statistics / np.sqrt(self.weights)
 
     def thinned(self, count: int) -> Self:
         """The same form, in the same θ, on `count` objects drawn by weight. For dense forms."""
