@@ -26,6 +26,8 @@ from contsym.problems.base import Problem
 Starts = Iterable[tuple[Any, float]]
 Progress = Callable[[Explorer], None]
 
+# In units of `beta_scale`.
+_WIDEST_RANGE = 1e9
 _TO_REDUCE = "use fewer classes or fewer objects"
 _FROM_A_NODE: dict[str, Any] = {
     "explore": "all",
@@ -141,6 +143,13 @@ def _run(
     """Explore under `settings`. The result has those of `base`, and what it left undone."""
     problem, atlas, files, state = base.problem, base.atlas, None, None
     pairs = _checked(problem, settings, starts)
+    with numerical_context():
+        most = problem.beta_start + _WIDEST_RANGE * problem.beta_scale
+    if settings.beta_max > most:
+        raise InputError(
+            f"beta_max = {settings.beta_max:g} is above the limit of {most:.3g} for this problem, "
+            "beyond which F has no digits left for G"
+        )
     if output is not None:
         asked = {"settings": plain_fields(settings), "node": node, "starts": pairs}
         files = Checkpoints(output, problem, asked | {"atlas": pack_atlas(atlas)})

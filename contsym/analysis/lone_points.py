@@ -19,7 +19,7 @@ from contsym.diagram.solution import Solution
 from contsym.errors import InputError
 from contsym.numerics import numerical_context
 from contsym.problems.clustering import ClusteringProblem
-from contsym.problems.clusters import ClusterProblem
+from contsym.problems.homogeneous import ClusterProblem
 
 _MOST_HALVINGS = 8
 

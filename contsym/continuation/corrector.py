@@ -1,6 +1,7 @@
 """Newton's method within a hyperplane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def correct(
         return point
 
     if near is not None and direction is not None and chart.work > _DEAR and "again" in near.memo:
-        y = _approach(chart, y, near.memo["again"], normal, scale, near.tangent)
+        y = _approach(chart, y, near, normal, scale)
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
         update, tangent, again = linear.solve(normal, scale, tolerance, stiffness)
@@ -80,11 +81,12 @@ def correct(
         y, previous = y + update, size
         is_done = size <= tolerance
         if not is_done and again is not None and size < chord_range:
-            polished = _polish(chart, y, again, size, scale, tolerance)
-            if polished is not None:
-                is_done = True
-                y, linear.limits = polished
-                y[-1] = guess[-1] if direction is None else y[-1]
+            for polished, limits, error in _chord_steps(chart, y, again, scale, size, 0.05):
+                # As accurate as Newton's method would have left it.
+                if is_done := error < max(3 * tolerance * tolerance, 1e-13):
+                    y, linear.limits = polished, limits
+                    y[-1] = guess[-1] if direction is None else y[-1]
+                    break
         if is_done:
             point = finish(linear, y, tangent)
             if again is not None and chart.work > _DEAR:
@@ -99,46 +101,37 @@ def correct(
     return None
 
 
-def _approach(
-    chart: Chart,
-    y: Array,
-    again: Callable[[Array], Array],
-    normal: Array,
-    scale: Array,
-    tangent: Array,
-) -> Array:
-    """Chord steps with the factors of a point nearby, for as long as they contract well."""
-    best, size = y, 0.3
-    for _ in range(8):
-        update = again(chart.linearize(y).residual)
-        update -= tangent * (normal.dot(update) / normal.dot(tangent))
-        previous, size = size, norm(update / scale)
-        if not size < 0.6 * previous:
+def _approach(chart: Chart, y: Array, near: Point, normal: Array, scale: Array) -> Array:
+    """A better guess on the same hyperplane, from the factors that were made at `near`."""
+
+    def step(residual: Array) -> Array:
+        update = near.memo["again"](residual)
+        return update - near.tangent * (normal.dot(update) / normal.dot(near.tangent))
+
+    for better, _, error in islice(_chord_steps(chart, y, step, scale, 0.3, 0.6), 8):
+        y = better
+        if error < 2e-6:
             break
-        best, y = y, y + update
-        if size < 1e-5:
-            return y
-    return best
+    return y
 
 
-def _polish(
+def _chord_steps(
     chart: Chart,
     y: Array,
-    again: Callable[[Array], Array],
-    size: float,
+    step: Callable[[Array], Array],
     scale: Array,
-    tolerance: float,
-) -> tuple[Array, Array] | None:
-    """y and its limits after chord steps, as accurate as Newton's method would leave them."""
+    size: float,
+    contraction: float,
+) -> Iterator[tuple[Array, Array, float]]:
+    """Each iterate with its limits and likely error, for as long as the updates contract."""
     while True:
         linear = chart.linearize(y)
-        update = again(linear.residual)
+        update = step(linear.residual)
         previous, size = size, norm(update / scale)
-        if not size < 0.05 * previous:
-            return None
+        if not size < contraction * previous:
+            return
         y = y + update
-        if size * size / previous < max(3 * tolerance * tolerance, 1e-13):
-            return y, linear.limits
+        yield y, linear.limits, size * size / previous
 
 
 def _add_spectrum(point: Point, linear: Linearization, near: Point | None) -> None:

@@ -9,9 +9,9 @@ from contsym.arrays import Array
 from contsym.errors import InputError
 from contsym.problems.base import NATS_PER_UNIT, Declaration, Problem, whole_number
 from contsym.problems.clustering import MOST_CLASSES
-from contsym.problems.clusters import ClusterProblem
 from contsym.problems.derivatives import make_cost
 from contsym.problems.fast_form import FastForm, LogForm, LogTerms, SmoothForm
+from contsym.problems.homogeneous import ClusterProblem
 from contsym.problems.interior import FastProblem
 from contsym.problems.letters import AlphabetProblem
 from contsym.problems.simplex import CoupledProblem, SeparableProblem

@@ -103,3 +103,10 @@ def test_the_iterative_solvers_agree_with_dense_ones(seed):
     assert solved == pytest.approx(np.linalg.solve(matrix, right), abs=1e-7)
     values, _ = krylov.lowest_pairs(krylov.Operator(150, lambda rows: rows @ matrix.T), None)
     assert values[values < 0] == pytest.approx(spectrum[:3], rel=1e-2)
+
+
+def test_a_range_beyond_the_digits_of_F_is_refused():
+    problem = contsym.problem("id", random_table(1), classes=2)
+    assert contsym.trace(problem, 1e6).complete
+    with pytest.raises(contsym.InputError, match="above the limit"):
+        contsym.trace(problem, 1e300)

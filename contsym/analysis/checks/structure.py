@@ -8,7 +8,7 @@ import numpy as np
 from contsym.analysis.checks.probes import Probe
 from contsym.analysis.checks.verdict import Finding, judged
 from contsym.arrays import Array
-from contsym.problems.clusters import ClusterProblem
+from contsym.problems.homogeneous import ClusterProblem
 from contsym.problems.interior import FastProblem
 from contsym.problems.simplex import CoupledProblem, SeparableProblem
 
