@@ -10,6 +10,7 @@ from contsym.continuation.chart import (
     CLUSTER_GAP,
     DEGENERATE_RADIUS,
     NOISE,
+    RESOLVED,
     Chart,
     Event,
     Point,
@@ -143,6 +144,7 @@ def _approach_root(segment: Segment, test: Test) -> Point:
     The bracket closes in from both sides; ends that turn out to lie on different branches
     make the step too long.
     """
+    is_simple = abs(segment.end.counts[0] - segment.start.counts[0]) + _turns(segment) == 1
     for _ in range(40):
         before, after = test(segment.start), test(segment.end)
         s = before / (before - after) if before != after else 0.5
@@ -160,10 +162,17 @@ def _approach_root(segment: Segment, test: Test) -> Point:
                 points.append(point)
         points.append(segment.end)
         changes = [(a, b) for a, b in pairwise(points) if (test(a) < 0) != (test(b) < 0)]
-        if len(changes) != 1:
+        if len(changes) != 1 or (is_simple and not _is_consistent(points)):
             raise StepTooLong
         segment = Segment(segment.chart, *changes[0])
     raise StepTooLong
+
+
+def _is_consistent(points: list[Point]) -> bool:
+    """Across a simple crossing either β turns or the count changes. Both mean a hidden fold."""
+    resolved = [point for point in points if point.weakest > RESOLVED]
+    headings = {point.tangent[-1] > 0 for point in resolved}
+    return len(headings) < 2 or len({point.counts[0] for point in resolved}) < 2
 
 
 def _turns(segment: Segment) -> bool:

@@ -110,3 +110,8 @@ def test_a_range_beyond_the_digits_of_F_is_refused():
     assert contsym.trace(problem, 1e6).complete
     with pytest.raises(contsym.InputError, match="above the limit"):
         contsym.trace(problem, 1e300)
+
+
+def test_two_folds_that_nearly_touch_are_no_branch_point():
+    diagram = traced("id", random_table(42, zeros=0.3), 3, 20.0)
+    assert "branch-point" not in {point.kind for point in diagram.points}
