@@ -1,7 +1,7 @@
 """Pseudo-arclength continuation: the one stepper."""
 
-import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from contsym.continuation.chart import (
     norm,
 )
 from contsym.continuation.corrector import LOOSE, correct
+from contsym.continuation.dips import dip, hides_crossings
 from contsym.continuation.locator import find_root, locate_events
 from contsym.continuation.segment import Segment
 
@@ -28,58 +29,78 @@ _LEAST_COSINE = 0.85
 # How far the corrector may move a prediction, relative to the step and outright.
 _RELATIVE_DRIFT, _ABSOLUTE_DRIFT = 0.08, 0.025
 _PROFILE_CHANGE = 0.35
-_DIP_SAFETY = 3.5
 
 
-def follow(chart: Chart, start: Point, bounds: tuple[float, float]) -> Iterator[Point]:
+class _Step(NamedTuple):
+    """`found` are the events and the last point of `segment`, which follows on `behind`."""
+
+    behind: Segment | None
+    segment: Segment
+    found: list[Point]
+    length: float
+
+
+def follow(
+    chart: Chart, start: Point, bounds: tuple[float, float], hindsight: bool = True
+) -> Iterator[Point]:
     """The points of a branch after `start`, events among them. The last always has an event.
 
-    Failure is a value: a branch that cannot go on ends in an event of kind "stall".
+    Failure is a value: a branch that cannot go on ends in an event of kind "stall". With
+    `hindsight`, each step is held back until the next one shows that it hid no pair of events.
     """
-    behind: Segment | None = None
-    # Beside a singular point the branch changes on the scale of the distance from it.
-    point, step = start, FIRST_STEP * (3 if start.tests and start.weakest > 0.02 else 1)
     if (start.beta >= bounds[1] and start.tangent[-1] > 0) or (
         start.beta <= bounds[0] and start.tangent[-1] < 0
     ):
         yield _ended(start, Event("end", chart, start.y))
         return
-    reason = f"no end after {_MOST_STEPS} steps"
+    behind: Segment | None = None
+    held: _Step | None = None
+    # Beside a singular point the branch changes on the scale of the distance from it.
+    point, length = start, FIRST_STEP * (3 if start.tests and start.weakest > 0.02 else 1)
     for _ in range(_MOST_STEPS):
-        reach, arrival = approach(chart, point, is_stuck=step < _CRAWL)
-        if arrival is None and (corner := chart.at_infinity(point)):
-            arrival = Point(np.append(point.y[:-1], corner.beta), point.tangent, event=corner)
-        if arrival is not None:
-            yield arrival
+        outcome = _step(chart, point, behind, length, bounds)
+        if isinstance(outcome, Point):
+            yield from [*(held.found if held else ()), outcome]
             return
-        if point.tangent[-1]:
-            to_bound = (bounds[int(point.tangent[-1] > 0)] - point.beta) / point.tangent[-1]
-            reach = min(reach, 1.1 * to_bound + 1e-3)
-        step = min(step, reach, _LONGEST_STEP)
-        first_step = step
-        while step >= _SHORTEST_STEP:
-            try:
-                segment, strain = _advance(chart, point, behind, step)
-                found, finished = _resolve(segment, bounds)
-                break
-            except StepTooLong:
-                step *= 0.4
-                if step < 0.1 * first_step:
-                    first_step = 0.0
-                    _solve_with_care(chart, point)
-        else:
-            singular = _singular_event(chart, point)
-            if last := approach(chart, point, True)[1] or (singular and _ended(point, singular)):
-                yield last
-                return
-            reason = "the step size fell to nothing"
-            break
-        yield from found
+        step, strain, finished = outcome
+        if held and hides_crossings(chart, [held.segment.start, *held.found, step.segment.end]):
+            behind, point, length, held = held.behind, held.segment.start, 0.4 * held.length, None
+            continue
+        yield from held.found if held else ()
+        held = step if hindsight and not finished else None
+        yield from () if held else step.found
         if finished:
             return
-        behind, point = segment, segment.end
-        step *= min(3.0, 0.8 * (strain + 1e-9) ** (-1 / 3))
-    yield _ended(point, Event("stall", chart, point.y, note=reason))
+        behind, point = step.segment, step.segment.end
+        length = step.length * min(3.0, 0.8 * (strain + 1e-9) ** (-1 / 3))
+    yield from held.found if held else ()
+    yield _ended(point, Event("stall", chart, point.y, note=f"no end after {_MOST_STEPS} steps"))
+
+
+def _step(
+    chart: Chart, point: Point, behind: Segment | None, length: float, bounds: tuple[float, float]
+) -> tuple[_Step, float, bool] | Point:
+    """The next step, its strain and whether it is the last; or the point where the branch ends."""
+    reach, arrival = approach(chart, point, is_stuck=length < _CRAWL)
+    if arrival is not None:
+        return arrival
+    if corner := chart.at_infinity(point):
+        return Point(np.append(point.y[:-1], corner.beta), point.tangent, event=corner)
+    if point.tangent[-1]:
+        to_bound = (bounds[int(point.tangent[-1] > 0)] - point.beta) / point.tangent[-1]
+        reach = min(reach, 1.1 * to_bound + 1e-3)
+    length, failures = min(length, reach, _LONGEST_STEP), 0
+    while length >= _SHORTEST_STEP:
+        try:
+            segment, strain = _advance(chart, point, behind, length)
+            found, finished = _resolve(segment, bounds)
+            return _Step(behind, segment, found, length), strain, finished
+        except StepTooLong:
+            length, failures = 0.4 * length, failures + 1
+            if failures == 3:
+                _solve_with_care(chart, point)
+    stall = Event("stall", chart, point.y, note="the step size fell to nothing")
+    return approach(chart, point, True)[1] or _ended(point, _singular_event(chart, point) or stall)
 
 
 def _ended(point: Point, event: Event) -> Point:
@@ -131,49 +152,10 @@ def _advance(
         change = float(np.maximum.reduce(abs(end.memo["profile"] - point.memo["profile"]), None))
         strain = max(strain, (change / _PROFILE_CHANGE) ** 3)
     if behind is not None and step > _CRAWL:
-        strain = max(strain, _dip(behind, segment) ** 1.5)
+        strain = max(strain, dip(behind, segment) ** 1.5)
     if not strain <= 1:
         raise StepTooLong
     return segment, float(strain)
-
-
-def _dip(behind: Segment, segment: Segment) -> float:
-    """How near (at 1) a watched value comes to crossing zero twice within the step.
-
-    A parabola through its last three values decides, with a safety factor.
-    """
-    points = behind.start, segment.start, segment.end
-    watched = []
-    for part, count in enumerate(segment.start.counts):
-        rows = [point.tests[part][: count + 1].tolist() for point in points]
-        known = min(map(len, rows))
-        series = ([row[k] for row in rows] for k in (count - 1, count) if 0 <= k < known)
-        watched += [values for values in series if part or not _is_side_on(segment, *values[1:])]
-    if len(segment.start.limits):
-        nearest = np.argsort(segment.start.limits)[:4]
-        watched += np.array([point.limits[nearest] for point in points]).T.tolist()
-    ratio = segment.length / behind.length
-    worst = 0.0
-    for old, now, new in watched:
-        if now * new > 0 and NOISE < min(abs(now), abs(new)) < np.inf:
-            bend = (new - now - ratio * (now - old)) * ratio / (1 + ratio)
-            if bend * now > 0:
-                worst = max(
-                    worst, _DIP_SAFETY * abs(bend) / (abs(now) ** 0.5 + abs(new) ** 0.5) ** 2
-                )
-    return worst
-
-
-def _is_side_on(segment: Segment, now: float, new: float) -> bool:
-    """Whether an eigenvalue goes as (dβ/ds)², as it does through a pitchfork met from the side.
-
-    It then only touches zero, and steps that shrank with it would never get past.
-    """
-    before, after = float(segment.start.tangent[-1]), float(segment.end.tangent[-1])
-    if not (now * new > 0 and before * after and abs(now) < 1e-2):
-        return False
-    expected = 2 * math.log(abs(after / before))
-    return abs(math.log(new / now) - expected) < 0.2 * abs(expected) + 0.3 * (before * after < 0)
 
 
 def _resolve(segment: Segment, bounds: tuple[float, float]) -> tuple[list[Point], bool]:

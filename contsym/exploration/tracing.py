@@ -17,7 +17,7 @@ def trace_from(
 ) -> list[Point]:
     """The points from `start` on, until the branch ends, closes on itself or is halted."""
     points, events = [start], list[Event]()
-    for point in follow(chart, start, bounds):
+    for point in follow(chart, start, bounds, hindsight=halt is None):
         points[-1].memo = {}
         points.append(point)
         event = point.event

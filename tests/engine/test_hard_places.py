@@ -9,7 +9,7 @@ from scipy import sparse
 from tables import random_points, random_table
 
 import contsym
-from contsym.continuation import krylov
+from contsym.continuation import krylov, stepper
 from contsym.problems import interior
 
 CHANNEL = np.ones((3, 3)) + 7 * np.eye(3)
@@ -115,3 +115,16 @@ def test_a_range_beyond_the_digits_of_F_is_refused():
 def test_two_folds_that_nearly_touch_are_no_branch_point():
     diagram = traced("id", random_table(42, zeros=0.3), 3, 20.0)
     assert "branch-point" not in {point.kind for point in diagram.points}
+
+
+@pytest.mark.parametrize(
+    ("seed", "zeros", "classes"), [(235, 0.3, 3), (239, 0.3, 3), (246, 0, 4), (266, 0, 4)]
+)
+def test_crossings_that_cancel_within_a_step(monkeypatch, seed, zeros, classes):
+    def betas():
+        diagram = traced("id", random_table(seed, zeros=zeros), classes, 20.0, search=False)
+        return [point.beta for point in diagram.points]
+
+    found = betas()
+    monkeypatch.setattr(stepper, "_LONGEST_STEP", 0.1)
+    assert found == pytest.approx(betas(), abs=1e-7)
