@@ -125,7 +125,8 @@ class Landscape:
         objects = np.arange(form.size)
         count = int(np.clip(1.5e6 / form.work, 8, _MOST_OBJECT_STARTS))
         if warm is None:  # later points inherit what is found here
-            count = int(np.clip(1e7 / form.work, count, 4 * _MOST_OBJECT_STARTS))
+            affordable = max(1e7 / form.work, min(48, 4e6 / form.size))
+            count = int(np.clip(affordable, count, 4 * _MOST_OBJECT_STARTS))
         if form.size > count:
             random = np.random.default_rng(np.float32(self.beta).view(np.uint32))
             chances = np.sqrt(form.weights)
