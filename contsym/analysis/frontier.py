@@ -40,7 +40,7 @@ class _LevelRun(Run):
         self.betas, rising = np.unique(np.maximum.accumulate(span.D), return_index=True)
         self.F, self.D = span.G[rising], -span.beta[rising]
         self.low, self.high = float(self.betas[0]), float(self.betas[-1])
-        self._exact = {}
+        self._exact: dict[float, Energies] = {}
 
     def size(self, beta: float) -> float:
         """Branches cross at a shallow angle here, so fewer digits of a level can be had."""

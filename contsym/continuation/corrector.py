@@ -15,6 +15,9 @@ LOOSE = 1e-5
 TIGHT = 1e-9
 # The work of a step above which a Jacobian costs many residuals.
 _DEAR = 5
+_MOST_DOUBT = 1e-2
+# What stands in for the least eigenvalue where none is known: at first, and once that has failed.
+_USUAL_STIFFNESS, _LEAST_STIFFNESS = 3e-3, 1e-8
 
 
 def correct(
@@ -44,7 +47,8 @@ def correct(
     else:
         normal = direction / (scale * scale)
     y, previous = guess, np.inf
-    stiffness = near.stiffness if near and near.tests else 3e-3
+    stiffness = near.stiffness if near and near.tests else _USUAL_STIFFNESS
+    is_guess = not (near and near.tests)
     # Within this distance of the solution the Jacobian need not be made again.
     chord_range = min(1e-3, 1e-2 * near.weakest) if near and tolerance > TIGHT else 0.0
     chord_range = 3e-2 if position_only and damping is None else chord_range
@@ -63,7 +67,7 @@ def correct(
         y = _approach(chart, y, near, normal, scale)
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
-        update, tangent, again = linear.solve(normal, scale, tolerance, stiffness)
+        update, tangent, again, doubt = linear.solve(normal, scale, tolerance, stiffness)
         if direction is None:
             update[-1] = 0.0
         size = norm(update / scale)
@@ -73,12 +77,19 @@ def correct(
             at_root = norm(linear.residual / scale[:-1]) < (2e-13 if stuck else 1e-15)
             if at_root and linear.is_finite:
                 return finish(linear, y, tangent if np.isfinite(size) else None)
-            if not np.isfinite(size) or (trust is None and stuck and iteration):
+            if not np.isfinite(size):
+                return None
+            if stuck and doubt and is_guess and trust is None:
+                # An iterative solver was spared digits that a weaker direction may need.
+                stiffness, is_guess, previous = _LEAST_STIFFNESS, False, np.inf
+                continue
+            if stuck and iteration and trust is None:
                 return None
         if trust is not None:
             factor = damping(y, update) if damping and size > tolerance else 1.0
             update = update * (factor * min(1.0, trust / (abs(factor) * size + 1e-300)))
-        y, previous = y + update, size
+        # What an inexact solve leaves for the next update is no failure to contract.
+        y, previous = y + update, size + min(2 * doubt, _MOST_DOUBT)
         is_done = size <= tolerance
         if not is_done and again is not None and size < chord_range:
             for polished, limits, error in _chord_steps(chart, y, again, scale, size, 0.05):

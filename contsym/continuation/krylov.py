@@ -41,8 +41,11 @@ def gmres(apply: Callable[[Array], Array], right: Array, goal: float) -> Array:
     null = np.ones(most + 1)
     for k in range(1, most + 1):
         image, known = apply(basis[k - 1]), basis[:k]
-        column = known @ image
-        image -= column @ known
+        column = np.zeros(k)
+        for _ in range(2):  # one pass loses the orthogonality that small eigenvalues need
+            overlap = known @ image
+            image -= overlap @ known
+            column += overlap
         remainder = float(image @ image) ** 0.5
         if not np.isfinite(remainder):
             return right * np.nan

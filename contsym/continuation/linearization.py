@@ -17,11 +17,15 @@ _TANGENT_ACCURACY = 1e-3
 
 
 class Solved(NamedTuple):
-    """`again` gives the update for another residual from the same factors, where that pays."""
+    """`again` gives the update for another residual from the same factors, where that pays.
+
+    `doubt` is how far an iterative solver's update may lie from the exact one.
+    """
 
     update: Array
     tangent: Callable[..., Array]
     again: Callable[[Array], Array] | None
+    doubt: float = 0.0
 
 
 @define(eq=False)
@@ -108,7 +112,8 @@ class Linearization:
             start = np.zeros_like(scale) if guess is None else guess / (scale * (normal @ guess))
             right = -bordered(start)
             right[-1] += 1 / rows[-1]
-            goal = _TANGENT_ACCURACY * stiffness / rows[-1]
+            # A small eigenvalue comes with near-parallel vectors, which magnify errors further.
+            goal = _TANGENT_ACCURACY * stiffness * min(1.0, 1e3 * stiffness) / rows[-1]
             return (start + gmres(bordered, right, goal)) * scale
 
         right = np.append(-self.residual, 0.0) / rows
@@ -117,7 +122,8 @@ class Linearization:
         forcing = min(max(size / stiffness, 1e-4), 0.03 * stiffness**0.5)
         goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
         update, across = gmres(bordered, right, goal), normal * scale / rows[-1]
-        return Solved((update - across * (across @ update)) * scale, tangent, None)
+        update = (update - across * (across @ update)) * scale
+        return Solved(update, tangent, None, goal / stiffness)
 
 
 def _update(factors: Array, pivots: Array, residual: Array) -> Array:

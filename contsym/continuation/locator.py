@@ -86,14 +86,18 @@ def locate_near(chart: Chart, guess: Array, width: float) -> Event | None:
     return nearest.event if nearest else None
 
 
-def segment_around(chart: Chart, guess: Array, width: float) -> Segment | None:
+def points_beside(chart: Chart, guess: Array, *offsets: float) -> list[Point]:
+    """The points of the branch at these distances along it from `guess`: all of them or none."""
     middle = correct(chart, guess, tolerance=1e-4, spectrum=False)
     if middle is None:
-        return None
-    start, end = (
-        correct(chart, middle.y + side * width * middle.tangent, middle.tangent) for side in (-1, 1)
-    )
-    return Segment(chart, start, end) if start and end else None
+        return []
+    points = [correct(chart, middle.y + s * middle.tangent, middle.tangent) for s in offsets]
+    return [point for point in points if point] if all(points) else []
+
+
+def segment_around(chart: Chart, guess: Array, width: float) -> Segment | None:
+    ends = points_beside(chart, guess, -width, width)
+    return Segment(chart, *ends) if ends else None
 
 
 def find_root(segment: Segment, test: Test, tolerance: float = 1e-6) -> Point:

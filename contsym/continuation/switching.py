@@ -15,7 +15,7 @@ from contsym.continuation.chart import (
     norm,
 )
 from contsym.continuation.corrector import correct
-from contsym.continuation.locator import segment_around
+from contsym.continuation.locator import points_beside
 from contsym.continuation.spectrum import kernel
 
 _LARGEST_RADIUS, _LARGEST_SPHERE = 0.25, 0.8
@@ -31,9 +31,8 @@ def departures(event: Event) -> list[Departure]:
     if event.kind in ("symmetry-breaking", "branch-point") and any(map(_is_flat, found)):
         event.note = "solutions form a continuum here, to within round-off, which is not traced"
         found = [each for each in found if not _is_flat(each)]
-    if event.joined and (host := segment_around(event.chart, event.y, 1e-3)):
-        found.insert(0, Departure(event.chart, host.start))
-    return found
+    hosts = points_beside(event.chart, event.y, -1e-3) if event.joined else []
+    return [Departure(event.chart, host) for host in hosts] + found
 
 
 def _is_flat(departure: Departure) -> bool:
@@ -186,6 +185,9 @@ def leave_corner(candidates: Iterable[tuple[Chart, Array]]) -> list[Departure]:
         corner = correct(chart, origin, chart.across_corner(origin), spectrum=False)
         for side in (1, -1) if corner else ():
             assert corner is not None
+            ahead = chart.linearize(corner.y + side * _CORNER_STEP * corner.tangent)
+            if np.any(ahead.limits < -1e-4 * _CORNER_STEP):
+                continue  # plainly off the chart, which is not worth a spectrum
             departure = probe(chart, origin, side * corner.tangent, _CORNER_STEP)
             if departure is not None and np.all(departure.point.limits > 1e-14):
                 found.append(departure)

@@ -44,10 +44,12 @@ class Curve:
     depth: int = 0
     wanted: bool = True
     _cache: dict[str, Array] = field(factory=dict, init=False)
+    _energies: dict[tuple[int, float], Energies] = field(factory=dict, init=False)
 
     def replace_stations(self, stations: list[Station]) -> None:
         self.stations = stations
         self._cache.clear()
+        self._energies.clear()
 
     @property
     def betas(self) -> Array:
@@ -62,8 +64,23 @@ class Curve:
                 station.energies = self.chart.energies(station.y)
         return station.energies
 
+    def energies_within(self, k: int, beta: float) -> Energies:
+        """At a β within segment k. Kept, since each new envelope asks for the same ones again."""
+        if (k, beta) not in self._energies:
+            with np.errstate(all="ignore"):
+                self._energies[k, beta] = self.chart.energies(self.solve(k, beta))
+        return self._energies[k, beta]
+
     def index(self, k: int) -> int:
         return self.chart.index(self.stations[k].counts)
+
+    def node_beside(self, k: int) -> int | None:
+        """The node at station k, or at a neighbour so near that round-off decides their order."""
+        here = self.stations[k]
+        for station in (here, *self.stations[max(k - 1, 0) : k + 2]):
+            if station.node is not None and self.chart.length(here.y, station.y - here.y) < 1e-4:
+                return station.node
+        return None
 
     def segment(self, k: int) -> Segment:
         start, end = (Point(s.y, s.tangent) for s in self.stations[k : k + 2])

@@ -34,7 +34,8 @@ class Run:
         self.F, _, self.D = np.array([curve.energies(k) for k in self.order]).T
         self.low, self.high = float(self.betas[0]), float(self.betas[-1])
         self.nodes = [curve.stations[k].node for k in self.order]
-        self._exact: dict[float, Energies] = {}
+        for end in (0, -1):
+            self.nodes[end] = curve.node_beside(self.order[end])
 
     def size(self, beta: float) -> float:
         """What differences in β are relative to, also at β = 0."""
@@ -65,15 +66,10 @@ class Run:
         return self.curve.solve(self.segment_at(beta), beta)
 
     def energies(self, beta: float) -> Energies:
-        if beta not in self._exact:
-            known = np.flatnonzero(self.betas == beta)
-            with np.errstate(all="ignore"):
-                self._exact[beta] = (
-                    self.curve.energies(self.order[known[0]])
-                    if len(known)
-                    else self.curve.chart.energies(self.solve(beta))
-                )
-        return self._exact[beta]
+        known = np.flatnonzero(self.betas == beta)
+        if len(known):
+            return self.curve.energies(self.order[known[0]])
+        return self.curve.energies_within(self.segment_at(beta), beta)
 
 
 @define(eq=False)

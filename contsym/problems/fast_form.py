@@ -101,6 +101,8 @@ class FastForm(ABC):
         if self.is_sparse:
             # Both products then run through the objects in order, which the cache favours.
             self._by_object = self.slopes.T.tocsr(), statistics.tocsc()
+            for matrix in self._by_object:
+                matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)
         entries = statistics.nnz * 8 if self.is_sparse else statistics.size
         self.work = float(entries + 30 * self.size)
 

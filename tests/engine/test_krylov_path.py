@@ -6,6 +6,7 @@ import pytest
 from diagrams import entries, mismatches
 from engine_checks import assert_agrees_with_dense, critical_betas, traced
 from scipy import sparse
+from scipy.special import softmax
 from tables import random_table
 
 import contsym
@@ -43,6 +44,33 @@ def test_a_sparse_table_gives_the_diagram_of_its_dense_copy(monkeypatch, name):
     diagram = traced(name, sparse.csr_array(table), 2, beta_max, search=False)
     assert is_matrix_free(diagram)
     assert mismatches(entries(diagram), expected) == []
+
+
+def blurred_table(seed, size=40, sharpness=80):
+    """Close to blocks, so that clusters are born with eigenvalues of about 1e-6."""
+    random = np.random.default_rng(seed)
+    sites = random.uniform(size=(size, 2))
+    blur = softmax(-sharpness * np.square(sites[:, None] - sites).sum(axis=2), axis=0)
+    return blur * random.lognormal(size=size)
+
+
+def test_krylov_iterations_cope_with_tiny_eigenvalues(monkeypatch):
+    settings = "ib", blurred_table(1), 3, 1.02
+    direct = traced(*settings, explore="best", search=False)
+    monkeypatch.setattr(coupling, "LARGEST_DENSE_SOLVE", 0)
+    monkeypatch.setattr(coupling, "LARGEST_DENSE_SPECTRUM", 0)
+    iterative = traced(*settings, explore="best", search=False)
+
+    assert len(iterative.atlas.curves) == len(direct.atlas.curves) == 3
+    assert "branch-point" not in {node.kind for node in iterative.atlas.nodes}
+    assert [t.order for t in iterative.transitions] == [2, 2]
+    assert [t.beta for t in iterative.transitions] == pytest.approx(
+        [t.beta for t in direct.transitions], abs=1e-9
+    )
+    # A curve that fails to recognise its own solutions gets traced twice.
+    curve, twin = iterative.atlas.curves[1], direct.atlas.curves[1]
+    inner = [s.y for s in twin.stations[2:] if s.beta < curve.betas[-1]]
+    assert inner and all(curve.find(curve.chart, y) for y in inner)
 
 
 def test_the_index_is_exact_on_a_table_of_high_rank():
