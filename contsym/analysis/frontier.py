@@ -13,7 +13,8 @@ from contsym.analysis.spans import Mark, Span, round_off, station_mark
 from contsym.analysis.stretches import stretches_of
 from contsym.arrays import Array
 from contsym.diagram.diagram import Diagram
-from contsym.diagram.envelope import Envelope, Run
+from contsym.diagram.envelope import Envelope
+from contsym.diagram.run import Run
 from contsym.problems.base import Energies
 
 OPTIMUM, CONSTRAINED, STRAIGHT, BOUND = "optimum", "constrained", "straight", "bound"
@@ -45,6 +46,9 @@ class _LevelRun(Run):
     def size(self, beta: float) -> float:
         """Branches cross at a shallow angle here, so fewer digits of a level can be had."""
         return 100 * (abs(beta) + self.high - self.low)
+
+    def bracket(self, beta: float) -> tuple[float, float]:
+        return self.tie_range(beta)
 
     def energies(self, beta: float) -> Energies:
         if beta not in self._exact:

@@ -13,7 +13,8 @@ from contsym.analysis.text import text_table
 from contsym.arrays import Array
 from contsym.diagram.branch import Branch
 from contsym.diagram.diagram import Diagram, require_diagram
-from contsym.diagram.envelope import Piece, Run
+from contsym.diagram.envelope import Piece
+from contsym.diagram.run import Run
 
 Intervals = list[tuple[float, float]]
 

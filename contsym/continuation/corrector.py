@@ -14,7 +14,7 @@ from contsym.continuation.spectrum import eigenvalues
 LOOSE = 1e-5
 TIGHT = 1e-9
 # The work of a step above which a Jacobian costs many residuals.
-_DEAR = 5
+DEAR = 5
 _MOST_DOUBT = 1e-2
 # What stands in for the least eigenvalue where none is known: at first, and once that has failed.
 _USUAL_STIFFNESS, _LEAST_STIFFNESS = 3e-3, 1e-8
@@ -63,7 +63,7 @@ def correct(
         point.tangent = point.tangent / norm(point.tangent / scale)
         return point
 
-    if near is not None and direction is not None and chart.work > _DEAR and "again" in near.memo:
+    if near is not None and direction is not None and chart.work > DEAR and "again" in near.memo:
         y = _approach(chart, y, near, normal, scale)
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
@@ -100,7 +100,7 @@ def correct(
                     break
         if is_done:
             point = finish(linear, y, tangent)
-            if again is not None and chart.work > _DEAR:
+            if again is not None and chart.work > DEAR:
                 point.memo["again"] = again
             # The test values belong to the iterate before the last update.
             if size <= TIGHT or not point.tests or size < 1e-2 * point.weakest:

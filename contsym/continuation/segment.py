@@ -26,6 +26,10 @@ class Segment:
     def slope(self, s: float) -> Array:
         return np.dot((0.0, 1.0, 2 * s, 3 * s * s), self._coefficients)
 
+    def doubt(self, s: float) -> Array:
+        """The cubic term's share of `at(s)`, which as a rule far exceeds the error."""
+        return s * (1 - s) * self._coefficients[3]
+
     def position_of(self, y: Array) -> float:
         """Where the cubic comes nearest to y."""
         if not self.length:

@@ -14,6 +14,8 @@ from contsym.continuation.corrector import correct
 from contsym.continuation.segment import Segment
 from contsym.problems.base import Energies, ProblemChart
 
+_UNBOUNDED = -np.inf, np.inf
+
 
 @define(eq=False)
 class Station:
@@ -45,11 +47,13 @@ class Curve:
     wanted: bool = True
     _cache: dict[str, Array] = field(factory=dict, init=False)
     _energies: dict[tuple[int, float], Energies] = field(factory=dict, init=False)
+    _brackets: dict[tuple[int, float], tuple[float, float]] = field(factory=dict, init=False)
 
     def replace_stations(self, stations: list[Station]) -> None:
         self.stations = stations
         self._cache.clear()
         self._energies.clear()
+        self._brackets.clear()
 
     @property
     def betas(self) -> Array:
@@ -71,6 +75,23 @@ class Curve:
                 self._energies[k, beta] = self.chart.energies(self.solve(k, beta))
         return self._energies[k, beta]
 
+    def bracket(self, k: int, beta: float) -> tuple[float, float]:
+        """Bounds on F at a β within segment k, without solving.
+
+        F is stationary on the branch, so the interpolant's error enters only squared.
+        """
+        if (k, beta) not in self._brackets:
+            segment = self.segment(k)
+            s = segment.position_at_beta(beta)
+            ys = segment.at(s) + np.outer([0, 1, -1], segment.doubt(s))
+            ys[:, -1] = beta
+            with np.errstate(all="ignore"):
+                value, *others = (self.chart.energies(y).F for y in ys)
+            error = 2 * sum(abs(other - value) for other in others) + 1e-9 * (1 + abs(value))
+            is_finite = np.isfinite(error)
+            self._brackets[k, beta] = (value - error, value + error) if is_finite else _UNBOUNDED
+        return self._brackets[k, beta]
+
     def index(self, k: int) -> int:
         return self.chart.index(self.stations[k].counts)
 
@@ -78,7 +99,7 @@ class Curve:
         """The node at station k, or at a neighbour so near that round-off decides their order."""
         here = self.stations[k]
         for station in (here, *self.stations[max(k - 1, 0) : k + 2]):
-            if station.node is not None and self.chart.length(here.y, station.y - here.y) < 1e-4:
+            if station.node is not None and np.allclose(station.y, here.y, 1e-5, 1e-5):
                 return station.node
         return None
 

@@ -13,7 +13,8 @@ import numpy as np
 from contsym.diagram.atlas import ENDS, OPEN_ENDS, Atlas, Node
 from contsym.diagram.audit import Audit, audit
 from contsym.diagram.branch import Branch
-from contsym.diagram.envelope import Envelope, Transition, stable_runs
+from contsym.diagram.envelope import Envelope, Transition
+from contsym.diagram.run import stable_runs
 from contsym.diagram.settings import Settings, finite_number
 from contsym.diagram.solution import Solution
 from contsym.diagram.special_point import SpecialPoint

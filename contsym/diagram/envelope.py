@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,63 +13,11 @@ from attrs import define, frozen
 
 from contsym.arrays import Array
 from contsym.diagram.atlas import OPEN_ENDS, Atlas
-from contsym.diagram.curve import Curve
-from contsym.problems.base import Energies
+from contsym.diagram.run import Run
 
-# Values of F, and of D, that differ by less than this (relatively) are equal.
-_TIE, _SLOPE_TIE = 2e-14, 1e-7
+# Values of D that differ by less than this (relatively) are equal.
+_SLOPE_TIE = 1e-7
 _SLIVER = 5e-9
-
-
-class Run:
-    """A stretch of curve of index 0, along which β rises. `order` lists its stations that way."""
-
-    nodes: Sequence[Any] = ()
-
-    def __init__(self, curve: Curve, first: int, last: int) -> None:
-        self.curve = curve
-        rising = curve.betas[last] > curve.betas[first]
-        self.order = list(range(first, last + 1))[:: 1 if rising else -1]
-        self.betas = curve.betas[self.order]
-        self.F, _, self.D = np.array([curve.energies(k) for k in self.order]).T
-        self.low, self.high = float(self.betas[0]), float(self.betas[-1])
-        self.nodes = [curve.stations[k].node for k in self.order]
-        for end in (0, -1):
-            self.nodes[end] = curve.node_beside(self.order[end])
-
-    def size(self, beta: float) -> float:
-        """What differences in β are relative to, also at β = 0."""
-        return self.curve.chart.beta_unit(np.array([beta]))
-
-    def leaves(self, other: Run, beta: float) -> bool:
-        starts_here = abs(self.low - beta) < 1e-11 * self.size(beta)
-        return starts_here and bool(self.nodes) and self.nodes[0] in {*other.nodes} - {None}
-
-    def estimate(self, betas: Array) -> tuple[Array, Array]:
-        """F by cubic interpolation (−inf outside the run), and a bound on its error."""
-        k = (np.searchsorted(self.betas, betas) - 1).clip(0, len(self.betas) - 2)
-        width = self.betas[k + 1] - self.betas[k]
-        s = (betas - self.betas[k]) / width
-        rise = self.F[k + 1] - self.F[k]
-        bend = (1 - s) * (self.D[k] * width - rise) - s * (self.D[k + 1] * width - rise)
-        value = self.F[k] + s * rise + s * (1 - s) * bend
-        # The cubic term stands in for the next one, and a part of the quadratic in case it is 0.
-        cubic = abs(width * (self.D[k] + self.D[k + 1]) - 2 * rise)
-        error = abs(s * (1 - s)) * (cubic + 0.01 * width * abs(self.D[k + 1] - self.D[k]))
-        return np.where((self.low <= betas) & (betas <= self.high), value, -np.inf), error
-
-    def segment_at(self, beta: float) -> int:
-        k = min(max(int(np.searchsorted(self.betas, beta)) - 1, 0), len(self.betas) - 2)
-        return min(self.order[k : k + 2])
-
-    def solve(self, beta: float) -> Array:
-        return self.curve.solve(self.segment_at(beta), beta)
-
-    def energies(self, beta: float) -> Energies:
-        known = np.flatnonzero(self.betas == beta)
-        if len(known):
-            return self.curve.energies(self.order[known[0]])
-        return self.curve.energies_within(self.segment_at(beta), beta)
 
 
 @define(eq=False)
@@ -95,17 +43,6 @@ class Transition:
     after: Any
     jump: float = 0.0
     hysteresis: tuple[float | None, float | None] | None = None
-
-
-def stable_runs(curve: Curve) -> list[Run]:
-    steps = np.diff(curve.betas)
-    moving = abs(steps) > 1e-13 * (abs(curve.betas[1:]) + curve.chart.problem.beta_scale)
-
-    def heading(k: int) -> float:
-        return float(np.sign(steps[k]) * moving[k]) if curve.index(k) == 0 else 0.0
-
-    groups = (list(ks) for direction, ks in groupby(range(len(steps)), heading) if direction)
-    return [Run(curve, ks[0], ks[-1] + 1) for ks in groups]
 
 
 class Envelope:
@@ -242,9 +179,13 @@ def _divide(contenders: list[Run], low: float, high: float) -> list[Piece]:
 
 
 def _best(contenders: list[Run], beta: float) -> Run:
-    values = [run.energies(beta).F for run in contenders]
-    floor = max(values) - _TIE * (1 + abs(max(values)) + abs(beta * contenders[0].energies(beta).D))
-    return next(run for run, value in zip(contenders, values) if value >= floor)
+    for bounds in (lambda run: run.bracket(beta), lambda run: run.tie_range(beta)):
+        ranges = {run: bounds(run) for run in contenders}
+        floor = max(low for low, _ in ranges.values())
+        contenders = [run for run, (_, high) in ranges.items() if high >= floor]
+        if len(contenders) == 1:
+            break
+    return contenders[0]
 
 
 def _crossing(first: Run, last: Run, low: float, high: float) -> float:

@@ -19,8 +19,9 @@ from contsym.diagram.description import (
     unpack_column,
 )
 from contsym.diagram.diagram import Diagram
-from contsym.diagram.envelope import Piece, Run, Transition
+from contsym.diagram.envelope import Piece, Transition
 from contsym.diagram.identity import Mismatch
+from contsym.diagram.run import Run
 from contsym.diagram.settings import Settings
 from contsym.diagram.standin import StoredChart, StoredIsotropy, StoredPartition, StoredProblem
 from contsym.errors import InputError

@@ -5,7 +5,8 @@ import numpy as np
 from contsym.continuation.chart import Chart, Departure, Point
 from contsym.diagram.atlas import Atlas, Node
 from contsym.diagram.curve import Curve, Station
-from contsym.diagram.envelope import Envelope, Run, stable_runs
+from contsym.diagram.envelope import Envelope
+from contsym.diagram.run import Run, stable_runs
 from contsym.exploration.tracing import Halt
 from contsym.problems.base import ProblemChart
 

@@ -8,7 +8,7 @@ import numpy as np
 from contsym.arrays import Array
 from contsym.continuation.chart import Departure, Point
 from contsym.continuation.corrector import correct
-from contsym.diagram.envelope import Run
+from contsym.diagram.run import Run
 from contsym.diagram.settings import Settings
 from contsym.exploration.optimum import Optimum
 from contsym.problems.base import Problem, Summit

@@ -143,7 +143,7 @@ class FastForm(ABC):
         if self._diagonal is not None:
             return theta * self._diagonal
         if self.is_sparse:
-            return _stacked(lambda rows: (self._by_object[0] @ rows.T).T, theta)
+            return _stacked(lambda rows: (self._by_object[0] @ rows.T).T.copy(), theta)
         return _times(theta, self.slopes)
 
     def moments(self, q: Array) -> Array:

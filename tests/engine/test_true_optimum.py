@@ -5,7 +5,7 @@ import pytest
 from engine_checks import traced
 from iterations import Iteration
 from scipy.optimize import brentq
-from tables import DISCONNECTED_OPTIMUM, small_table
+from tables import DISCONNECTED_OPTIMUM, random_table, small_table
 
 import contsym
 
@@ -69,3 +69,16 @@ def test_best_is_never_below_a_polished_hard_partition(seed, classes):
     polished = Iteration(table).best_polished_partition(classes, 20.0)
     for explore in ("all", "best"):
         assert polished - 1e-9 <= traced("id", table, classes, 20.0, explore=explore).best(20.0).F
+
+
+@pytest.mark.parametrize("name", ["id", "ib"])
+def test_bounds_in_place_of_solves_give_the_same_optimum(monkeypatch, name):
+    table = random_table(1, 6, 9, zeros=0.2)
+    solved = traced(name, table, 4, 30, explore="best")
+    expected = solved.transitions
+    for run in solved.envelope.runs:
+        for beta in 0.3 * run.betas[1:] + 0.7 * run.betas[:-1]:
+            low, high = run.curve.bracket(run.segment_at(beta), beta)
+            assert low <= run.energies(beta).F <= high
+    monkeypatch.setattr("contsym.diagram.run.DEAR", 0)
+    assert expected and traced(name, table, 4, 30, explore="best").transitions == expected
