@@ -51,7 +51,9 @@ def large_queries(options: Options) -> Iterator[Line]:
 
 
 def _pictures(diagram: contsym.Diagram, beta: float) -> dict[str, Callable[[contsym.Diagram], Any]]:
-    path = contsym.anneal(diagram.problem, diagram.beta_max)
+    # Annealing is not what is timed, and its default of 100 steps is slow on the largest inputs.
+    step = diagram.beta_max / 10 if diagram.problem.size > 10**4 else None
+    path = contsym.anneal(diagram.problem, diagram.beta_max, step=step)
     node = diagram.points[0].id
     pictures: dict[str, Callable[[contsym.Diagram], Any]] = {
         "diagram": plots.diagram,

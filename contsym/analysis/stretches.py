@@ -68,8 +68,10 @@ def is_linear_in_beta(diagram: Diagram) -> bool:
     return True
 
 
-def stretches_of(branch: Branch, linear: bool = True, exact: bool = True) -> list[Stretch]:
-    """In the order of the branch, cut at every node and wherever D turns."""
+def stretches_of(
+    branch: Branch, linear: bool = True, exact: bool = True, precision: float = 1e-10
+) -> list[Stretch]:
+    """In the branch's order, cut at every node and, to `precision` of a step, where D turns."""
     curve = branch.curve
     exact = exact and branch.diagram.is_live
     found = []
@@ -79,7 +81,9 @@ def stretches_of(branch: Branch, linear: bool = True, exact: bool = True) -> lis
             start, stop = ks[0], ks[-1] + 1
             # Without an unstable direction that keeps the symmetry, D cannot fall.
             turns, falls = (
-                _turns(branch, start, stop, exact) if linear and counts[0] else ([], False)
+                _turns(branch, start, stop, exact, precision)
+                if linear and counts[0]
+                else ([], False)
             )
             for ends in pairwise([station_mark(branch, start), *turns, station_mark(branch, stop)]):
                 found.append(Stretch(branch, *ends, counts, falls if linear else None, exact))
@@ -87,7 +91,9 @@ def stretches_of(branch: Branch, linear: bool = True, exact: bool = True) -> lis
     return found
 
 
-def _turns(branch: Branch, start: int, stop: int, exact: bool) -> tuple[list[Mark], bool]:
+def _turns(
+    branch: Branch, start: int, stop: int, exact: bool, precision: float
+) -> tuple[list[Mark], bool]:
     """Where dD/dβ changes sign between two stations, and whether it is negative at first."""
     curve = branch.curve
     F, _, D = np.array([curve.energies(k) for k in range(start, stop + 1)]).T
@@ -106,7 +112,7 @@ def _turns(branch: Branch, start: int, stop: int, exact: bool) -> tuple[list[Mar
     noise = 1e-10 * (abs(D).max() + abs(F).max() / abs(curve.betas).max())
     clear = np.flatnonzero(abs(rates) > noise).tolist()
     turns = [
-        _turn(branch, start + j - 1)
+        _turn(branch, start + j - 1, precision)
         if exact and j == i + 1
         else station_mark(branch, start + i + 1)
         for i, j in pairwise(clear)
@@ -121,7 +127,7 @@ def _rate(chart: ProblemChart, y: Array, tangent: Array) -> float:
     return (ahead - behind) / (2 * _STEP)
 
 
-def _turn(branch: Branch, k: int) -> Mark:
+def _turn(branch: Branch, k: int, precision: float) -> Mark:
     from scipy.optimize import brentq
 
     segment = branch.curve.segment(k)
@@ -139,5 +145,5 @@ def _turn(branch: Branch, k: int) -> Mark:
         )
 
     with np.errstate(all="ignore"):
-        s = brentq(rate, 0.0, 1.0, xtol=1e-10, disp=False)
+        s = brentq(rate, 0.0, 1.0, xtol=precision, disp=False)
     return solved_mark(branch, k + s, points[s])

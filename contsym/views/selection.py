@@ -139,7 +139,7 @@ class Selection:
 
 def _stretches(branch: Branch, linear: bool) -> Iterator[Span]:
     is_field = branch.diagram.problem.state_name != "q"
-    for stretch in stretches_of(branch, linear):
+    for stretch in stretches_of(branch, linear, precision=1e-3):  # finer would not show
         stroke = _STROKE_OF.get(stretch.solves, "saddle")
         if is_field:
             stroke = "unstable" if stretch.index else "stable"
