@@ -31,6 +31,9 @@ Counts = tuple[int, ...]
 class StepTooLong(Exception):
     """What happened within the step cannot be told apart at this length."""
 
+    def __init__(self, fraction: float = 0.4) -> None:
+        self.fraction = fraction
+
 
 @define(eq=False)
 class Point:

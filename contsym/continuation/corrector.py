@@ -1,11 +1,13 @@
 """Newton's method within a hyperplane."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import islice
 
 import numpy as np
 
 from contsym.arrays import Array
+from contsym.continuation.bordered import Aid
 from contsym.continuation.chart import Chart, Point, count_unstable, norm
 from contsym.continuation.linearization import Linearization
 from contsym.continuation.spectrum import eigenvalues
@@ -48,6 +50,7 @@ def correct(
         normal = direction / (scale * scale)
     y, previous = guess, np.inf
     stiffness = near.stiffness if near and near.tests else _USUAL_STIFFNESS
+    aid = copy(near.memo["aid"]) if near and "aid" in near.memo else Aid()
     is_guess = not (near and near.tests)
     # Within this distance of the solution the Jacobian need not be made again.
     chord_range = min(1e-3, 1e-2 * near.weakest) if near and tolerance > TIGHT else 0.0
@@ -56,8 +59,10 @@ def correct(
     def finish(linear: Linearization, y: Array, tangent: Callable[..., Array] | None) -> Point:
         point = Point(y, normal * scale * scale, limits=linear.limits)
         point.memo["profile"], point.caution = linear.profile, near.caution if near else 1.0
+        if aid != Aid():
+            point.memo["aid"] = aid
         if spectrum and not position_only:
-            _add_spectrum(point, linear, near)
+            add_spectrum(point, linear, near)
         if tangent is not None and not position_only:
             point.tangent = tangent(direction, point.stiffness if spectrum else stiffness)
         point.tangent = point.tangent / norm(point.tangent / scale)
@@ -67,7 +72,7 @@ def correct(
         y = _approach(chart, y, near, normal, scale)
     for iteration in range(10 if trust is None else patience):
         linear = chart.linearize(y)
-        update, tangent, again, doubt = linear.solve(normal, scale, tolerance, stiffness)
+        update, tangent, again, doubt = linear.solve(normal, scale, tolerance, stiffness, aid)
         if direction is None:
             update[-1] = 0.0
         size = norm(update / scale)
@@ -145,7 +150,7 @@ def _chord_steps(
         yield y, linear.limits, size * size / previous
 
 
-def _add_spectrum(point: Point, linear: Linearization, near: Point | None) -> None:
+def add_spectrum(point: Point, linear: Linearization, near: Point | None) -> None:
     parts = linear.parts()
     warm = (near and near.memo.get("eigenvectors")) or [None] * len(parts)
     pairs = [eigenvalues(part, vectors) for part, vectors in zip(parts, warm)]

@@ -1,6 +1,7 @@
 """Solves and lowest eigenpairs of a large Jacobian, from its action alone."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -18,15 +19,21 @@ _MAX_ITERATIONS = 250
 class Operator:
     """The identity minus something with a real, decaying spectrum. It acts on stacked rows.
 
-    Dividing its images by `row_sizes`, if given, brings it nearer to the identity.
+    The rest is optional. Dividing its images by `row_sizes` brings it nearer to the identity, and
+    measuring vectors as multiplied by `balance` nearer to symmetry. `approximate(earlier)` makes
+    an approximate inverse, a function of one vector, with an earlier one or None as a warm start.
     """
 
     size: int
     apply: Callable[[Array], Array]
     row_sizes: Array | float = 1.0
+    balance: Array | None = None
+    approximate: Callable[[Any], Callable[[Array], Array]] | None = None
 
 
-def gmres(apply: Callable[[Array], Array], right: Array, goal: float) -> Array:
+def gmres(
+    apply: Callable[[Array], Array], right: Array, goal: float, most: int = _MAX_ITERATIONS
+) -> Array:
     """The x that brings |right − apply(x)| down to `goal`, or as near as it gets.
 
     scipy's orthogonalises in a Python loop, which costs more than these operators do.
@@ -34,7 +41,7 @@ def gmres(apply: Callable[[Array], Array], right: Array, goal: float) -> Array:
     size = float(np.linalg.norm(right))
     if not size > goal:
         return right * 0.0
-    most = min(_MAX_ITERATIONS, len(right))
+    most = min(most, len(right))
     basis, hessenberg = np.empty((most + 1, len(right))), np.zeros((most + 1, most))
     basis[0] = right / size
     # The residual is `size` over the length of the Hessenberg matrix's left null vector.
@@ -73,6 +80,10 @@ def lowest_pairs(
     ARPACK takes neither a block of warm starts nor a tolerance per eigenvalue, and can miss
     copies of a multiple one, which would falsify the index.
     """
+    if (balance := operator.balance) is not None:
+        balanced = Operator(operator.size, lambda rows: operator.apply(rows / balance) * balance)
+        values, vectors = lowest_pairs(balanced, None if warm is None else warm * balance, beyond)
+        return values, vectors / balance
     is_warm = warm is not None and len(warm) >= beyond
     noise = np.random.default_rng(0).standard_normal((1 if is_warm else beyond + 1, operator.size))
     for _ in range(2):

@@ -9,11 +9,11 @@ from attrs import define, field
 from scipy.linalg import lapack
 
 from contsym.arrays import Array
+from contsym.continuation.bordered import Aid, BorderedSystem
 from contsym.continuation.krylov import Operator, gmres
 from contsym.continuation.spectrum import Part
 
 NO_LIMITS = np.empty(0)
-_TANGENT_ACCURACY = 1e-3
 
 
 class Solved(NamedTuple):
@@ -23,7 +23,7 @@ class Solved(NamedTuple):
     """
 
     update: Array
-    tangent: Callable[..., Array]
+    tangent: Callable[[Array | None, float], Array]
     again: Callable[[Array], Array] | None
     doubt: float = 0.0
 
@@ -54,7 +54,7 @@ class Linearization:
         return isinstance(self.jacobian, Operator) or bool(np.isfinite(self.jacobian).all())
 
     def solve(
-        self, normal: Array, scale: Array, tolerance: float, stiffness: float = 1e-3
+        self, normal: Array, scale: Array, tolerance: float, stiffness: float, aid: Aid
     ) -> Solved:
         """The Newton update within the hyperplane of `normal`, and the tangent across it.
 
@@ -65,7 +65,9 @@ class Linearization:
         size = len(self.residual)
         jacobian = self.jacobian
         if isinstance(jacobian, Operator):
-            return self._solve_iteratively(jacobian, normal, scale, tolerance, stiffness)
+            system = BorderedSystem(jacobian, self.beta_column, normal, scale, aid)
+            update, doubt = system.update(self.residual, tolerance, stiffness)
+            return Solved(update, system.tangent, None, doubt)
         right = np.zeros((size + 1, 2), order="F")
         right[:size, 0] = -self.residual
         right[size, 1] = 1.0
@@ -90,40 +92,6 @@ class Linearization:
 
         goal = 1e-8 * float(np.linalg.norm(self.beta_column))
         return np.append(gmres(regular, -self.beta_column, goal), 1)
-
-    def _solve_iteratively(
-        self,
-        jacobian: Operator,
-        normal: Array,
-        scale: Array,
-        tolerance: float,
-        stiffness: float = 1e-3,
-    ) -> Solved:
-        # In units of the metric the border is as large as the rest.
-        rows = np.append(scale[:-1] * jacobian.row_sizes, np.linalg.norm(normal * scale))
-
-        def bordered(scaled: Array) -> Array:
-            vector, image = scaled * scale, np.empty_like(scaled)
-            image[:-1] = jacobian.apply(vector[None, :-1])[0] + vector[-1] * self.beta_column
-            image[-1] = normal @ vector
-            return image / rows
-
-        def tangent(guess: Array | None, stiffness: float = stiffness) -> Array:
-            start = np.zeros_like(scale) if guess is None else guess / (scale * (normal @ guess))
-            right = -bordered(start)
-            right[-1] += 1 / rows[-1]
-            # A small eigenvalue comes with near-parallel vectors, which magnify errors further.
-            goal = _TANGENT_ACCURACY * stiffness * min(1.0, 1e3 * stiffness) / rows[-1]
-            return (start + gmres(bordered, right, goal)) * scale
-
-        right = np.append(-self.residual, 0.0) / rows
-        size = float(np.linalg.norm(right))
-        # No more digits than the next iteration could keep, nor than the last one needs.
-        forcing = min(max(size / stiffness, 1e-4), 0.03 * stiffness**0.5)
-        goal = max(forcing * size, min(1e-3 * tolerance * stiffness, 0.03 * size), 1e-16)
-        update, across = gmres(bordered, right, goal), normal * scale / rows[-1]
-        update = (update - across * (across @ update)) * scale
-        return Solved(update, tangent, None, goal / stiffness)
 
 
 def _update(factors: Array, pivots: Array, residual: Array) -> Array:

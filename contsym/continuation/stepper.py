@@ -95,8 +95,8 @@ def _step(
             segment, strain = _advance(chart, point, behind, length)
             found, finished = _resolve(segment, bounds)
             return _Step(behind, segment, found, length), strain, finished
-        except StepTooLong:
-            length, failures = 0.4 * length, failures + 1
+        except StepTooLong as refusal:
+            length, failures = refusal.fraction * length, failures + 1
             if failures == 3:
                 _solve_with_care(chart, point)
     stall = Event("stall", chart, point.y, note="the step size fell to nothing")

@@ -16,11 +16,12 @@ from contsym.continuation.linearization import Linearization
 from contsym.continuation.spectrum import eigenvalues
 from contsym.continuation.switching import leave_branch_point, leave_corner
 from contsym.problems import blocks
-from contsym.problems.births import Landscape, find_births
+from contsym.problems.births import find_births
 from contsym.problems.coupling import Coupling
 from contsym.problems.faces import TOUCHING, FaceChart
 from contsym.problems.groups import Group, groups_from_key, pack
 from contsym.problems.interior import ThetaChart
+from contsym.problems.landscape import Landscape
 from contsym.symmetry.partitions import Partition, set_partitions
 
 _MASS_UNIT = 0.1

@@ -5,7 +5,7 @@ softmax's normalisation. For clusters with masses, each row ends in its mass and
 equations end in −ln(Σ w q) = 0.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from contsym.arrays import Array
 from contsym.continuation.krylov import Operator
 from contsym.continuation.spectrum import Part
 from contsym.problems.fast_form import Response
+from contsym.problems.slow_modes import SlowModes, affordable_modes
 
 # Above these sizes, Krylov iterations are faster than a factorisation and than all eigenvalues.
 LARGEST_DENSE_SOLVE = 260
 LARGEST_DENSE_SPECTRUM = 100
 # Entries of ∂θ/∂ln q to hold at once, so that the products stay in the cache.
 _CHUNK = 150_000
+_LEAST_BALANCE = 1e-4
 _identity = cache(np.eye)
 
 
@@ -45,25 +47,42 @@ class Coupling:
         row_sizes = np.ones((self.count, self.width))
         if self.shares is not None:
             row_sizes[:, -1] = np.einsum("ik,ik->i", self.shares, self.q)
-        return Operator(self.size, self._apply, row_sizes.ravel())
+        approximate = partial(SlowModes, self.response, self.q, self.portions, self.shares)
+        pays = affordable_modes(self.form, self.count)
+        return Operator(
+            self.size, self._apply, row_sizes.ravel(), None, approximate if pays else None
+        )
 
     def fixed_part(self) -> Part:
         """For clusters the masses are eliminated, which keeps a zero mass from looking singular."""
         if self.shares is None:
-            small = self.is_dense and self.size <= LARGEST_DENSE_SPECTRUM
-            return self.jacobian if small else Operator(self.size, self._apply)
-        is_mass = np.arange(self.size) % self.width == self.rank
-        by_mass = self._apply((np.flatnonzero(is_mass)[:, None] == np.arange(self.size)) * 1.0)
-        relief = np.linalg.lstsq(by_mass[:, is_mass], by_mass[:, ~is_mass], rcond=1e-14)[0]
+            if self.is_dense and self.size <= LARGEST_DENSE_SPECTRUM:
+                return self.jacobian
+            return Operator(self.size, self._apply, balance=self._balance(slice(None)))
+        shares, size = self.shares, self.count * self.rank
+        if self.is_dense:
+            is_mass = np.arange(self.size) % self.width == self.rank
+            by_mass, by_theta = self._matrices[0][:, is_mass], self._matrices[0][:, ~is_mass]
+            relief = np.linalg.lstsq(by_mass[is_mass].T, by_mass[~is_mass].T, rcond=1e-14)[0]
+            matrix = by_theta[~is_mass] - relief.T @ by_theta[is_mass]
+            small = size <= LARGEST_DENSE_SPECTRUM
+            return (
+                matrix
+                if small
+                else Operator(
+                    size, lambda changes: changes @ matrix.T, balance=self._balance(slice(None))
+                )
+            )
+        # The changes in the masses that undo a unit of growth in each cluster.
+        relief = np.linalg.pinv(self.q @ shares.T, rcond=1e-14)
 
         def apply(changes: Array) -> Array:
-            padded = np.zeros((len(changes), self.size))
-            padded[:, ~is_mass] = changes
-            images = self._apply(padded)
-            return images[:, ~is_mass] - images[:, is_mass] @ relief
+            log_changes = self._log_changes(changes.reshape(-1, self.count, self.rank))
+            log_changes -= (np.vecdot(log_changes, shares) @ relief @ self.q)[:, None]
+            responses = self._respond(log_changes, slice(None))[:, :, : self.rank]
+            return changes - responses.reshape(changes.shape)
 
-        size = self.count * self.rank
-        return apply(np.eye(size)).T if size <= LARGEST_DENSE_SPECTRUM else Operator(size, apply)
+        return Operator(size, apply, balance=self._balance(slice(None)))
 
     def block(self, i: int) -> Part:
         """The Jacobian for a change in one class that an equal class undoes."""
@@ -74,8 +93,19 @@ class Coupling:
             logits = self.form.logits(changes)[:, None]
             return changes - self._respond(logits, slice(i, i + 1))[:, 0, : self.rank]
 
-        small = self.rank <= LARGEST_DENSE_SPECTRUM and not self.form.is_sparse
-        return apply(np.eye(self.rank)).T if small else Operator(self.rank, apply)
+        if self.rank <= LARGEST_DENSE_SPECTRUM and not self.form.is_sparse:
+            return apply(np.eye(self.rank)).T
+        return Operator(self.rank, apply, balance=self._balance(slice(i, i + 1)))
+
+    def _balance(self, classes: slice) -> Array | None:
+        """The root of how much each entry of θ matters to its class, where that is known."""
+        if self.form.diagonal is not None:
+            sizes = self.response.q[classes]
+        elif self.form.basis is None:
+            sizes = abs(self.response.moments[classes])
+        else:
+            return None
+        return np.sqrt(sizes / sizes.mean(axis=1, keepdims=True) + _LEAST_BALANCE).ravel()
 
     @cached_property
     def _matrices(self) -> tuple[Array, Array]:
@@ -98,13 +128,8 @@ class Coupling:
     def _products(self, columns: slice) -> tuple[Array, Array]:
         """What some of the objects add to each class's own response, and to the coupling."""
         response = self.response
-        is_plain = self.form.basis is None and response.curvature.ndim == 2 and not response.deep
-        if is_plain and self.shares is None:
-            # The second moments are symmetric, and sum over the classes to each one's own.
-            rows = (self.q[:, None, columns] * self.form.roots[:, columns]).reshape(self.size, -1)
-            second = rows.dot(rows.T).reshape(self.count, self.rank, self.count, self.rank)
-            second *= response.curvature[:, :, None, None] * self.multiplicities[:, None]
-            return second.sum(axis=2), second.reshape(self.size, self.size)
+        if self.form.basis is None and response.curvature.ndim == 2 and not response.deep:
+            return self._symmetric_products(columns)
         slopes, responses = self.form.slopes[:, columns], response.matrix(columns)
         normalisers = self.portions[:, None, columns] * slopes
         if self.shares is not None:
@@ -114,21 +139,39 @@ class Coupling:
         own = responses.dot(slopes.T).reshape(self.count, self.width, self.rank)
         return own, responses.dot(normalisers.reshape(self.size, -1).T)
 
+    def _symmetric_products(self, columns: slice) -> tuple[Array, Array]:
+        """The same from second moments, which sum over the classes to each one's own."""
+        count, rank, width = self.count, self.rank, self.width
+        rows = self.q[:, None, columns] * self.form.roots[:width, columns]
+        rows = rows.reshape(self.size, -1)
+        second = rows.dot(rows.T).reshape(count, width, count, width)
+        left, right = np.ones((2, count, width))
+        left[:, :rank], right[:, :rank] = self.response.curvature, self.multiplicities[:, None]
+        if self.shares is not None:
+            left /= (self.q @ self.form.weights)[:, None]
+        second *= left[:, :, None, None]
+        second *= right
+        return second[..., :rank].sum(axis=2), second.reshape(self.size, self.size)
+
     def _apply(self, vectors: Array) -> Array:
         if self.is_dense:
             return vectors @ self._matrices[0].T
         rows = vectors.reshape(-1, self.count, self.width)
-        logits = self.form.logits(rows[:, :, : self.rank])
-        common = np.einsum("nik,ik->nk", logits, self.portions)
-        if self.shares is not None:
-            common += rows[:, :, -1] @ self.q
-        logits -= common[:, None]
-        images = -self._respond(logits, slice(None))
+        images = -self._respond(self._log_changes(rows), slice(None))
         images[:, :, : self.rank] += rows[:, :, : self.rank]
         return images.reshape(vectors.shape)
+
+    def _log_changes(self, rows: Array) -> Array:
+        """The change in ln q for changes in θ, and in the masses if the rows have them."""
+        logits = self.form.logits(rows[:, :, : self.rank])
+        common = np.einsum("nik,ik->nk", logits, self.portions)
+        if rows.shape[2] > self.rank:
+            common += rows[:, :, -1] @ self.q
+        logits -= common[:, None]
+        return logits
 
     def _respond(self, log_changes: Array, classes: slice) -> Array:
         if self.shares is None:
             return self.response.apply(log_changes, classes)
-        growth = np.einsum("nik,ik->ni", log_changes, self.shares[classes])[:, :, None]
+        growth = np.vecdot(log_changes, self.shares[classes])[:, :, None]
         return np.concatenate([self.response.apply(log_changes - growth, classes), growth], axis=2)

@@ -21,6 +21,7 @@ from contsym.problems.derivatives import Cost
 
 _LARGEST_SVD = 2e10
 _UNDERFLOW = 1e-250
+_FEW_ROWS, _CACHED_SIZES = 8, range(10_000, 1_500_000)
 
 
 @frozen(eq=False)
@@ -45,6 +46,7 @@ class Response:
 
     form: FastForm
     q: Array
+    moments: Array
     theta: Array
     theta_beta: Array
     curvature: Array
@@ -90,7 +92,7 @@ class FastForm(ABC):
         self.is_sparse = sparse.issparse(statistics)
         self.totals = np.asarray(statistics.sum(axis=1))
         self.basis: Array | None = None
-        self._diagonal: Array | None = None
+        self.diagonal: Array | None = None
         self.slopes = (
             statistics @ sparse.diags_array(1 / weights) if self.is_sparse else statistics / weights
         )
@@ -123,12 +125,12 @@ class FastForm(ABC):
         self.basis, self.slopes, self.unit = basis, slopes, np.ones(len(slopes))
         self.basis_rows = np.ascontiguousarray(basis.T)
         is_diagonal = len(slopes) == self.size == np.count_nonzero(slopes)
-        self._diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
+        self.diagonal = slopes.diagonal() if is_diagonal and slopes.diagonal().all() else None
 
     @cached_property
     def roots(self) -> Array:
-        """A/√w, whose products with itself are the statistics times their slopes."""
-        return self.statistics / np.sqrt(self.weights)
+        """A/√w, whose products with itself are the statistics times their slopes; then √w."""
+        return np.vstack([self.statistics, self.weights]) / np.sqrt(self.weights)
 
     def thinned(self, count: int) -> Self:
         """The same form, in the same θ, on `count` objects drawn by weight. For dense forms."""
@@ -140,8 +142,8 @@ class FastForm(ABC):
         return thin
 
     def logits(self, theta: Array) -> Array:
-        if self._diagonal is not None:
-            return theta * self._diagonal
+        if self.diagonal is not None:
+            return theta * self.diagonal
         if self.is_sparse:
             return _stacked(lambda rows: (self._by_object[0] @ rows.T).T.copy(), theta)
         return _times(theta, self.slopes)
@@ -152,8 +154,8 @@ class FastForm(ABC):
         return _times(q, self.statistics.T)
 
     def reduce(self, gradient: Array) -> Array:
-        if self._diagonal is not None:  # by the statistics again, which are still in the cache
-            return _times(gradient, self.statistics) / (self._diagonal * self.weights)
+        if self.diagonal is not None:  # by the statistics again, which are still in the cache
+            return _times(gradient, self.statistics) / (self.diagonal * self.weights)
         return gradient if self.basis is None else _times(gradient, self.basis)
 
     def entropy(self, q: Array, log_q: Array) -> Array:
@@ -171,8 +173,13 @@ class FastForm(ABC):
     def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
         """φ and ∂φ/∂β."""
 
-    def value(self, moments: Array, beta: float) -> Array:
-        return self.potential(moments, beta)[0]
+    @abstractmethod
+    def first_order(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        """φ and θ."""
+
+    @abstractmethod
+    def lone_potentials(self, beta: float) -> Array:
+        """φ of each object as a class by itself, at unit mass; −inf where it is not known."""
 
     @abstractmethod
     def respond(
@@ -196,9 +203,18 @@ class SmoothForm(FastForm):
 
     def potential(self, moments: Array, beta: float) -> tuple[Array, Array]:
         slope = self.phi.slope(moments.reshape(-1, self.count), beta)
-        return self.value(moments, beta), self.factor * slope.reshape(moments.shape[:-1])
+        return self._value(moments, beta), self.factor * slope.reshape(moments.shape[:-1])
 
-    def value(self, moments: Array, beta: float) -> Array:
+    def first_order(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        return self._value(moments, beta), self.theta(moments, beta)
+
+    def lone_potentials(self, beta: float) -> Array:
+        if self.is_sparse:  # φ takes dense rows
+            return np.full(self.size, -np.inf)
+        values = self._value((self.statistics / self.weights).T, beta)
+        return np.where(np.isfinite(values), values, -np.inf)
+
+    def _value(self, moments: Array, beta: float) -> Array:
         value = self.phi.value(moments.reshape(-1, self.count), beta)
         return self.factor * value.reshape(moments.shape[:-1])
 
@@ -206,9 +222,10 @@ class SmoothForm(FastForm):
         self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
     ) -> Response:
         along = None if self.basis is None else self.basis.T
-        gradient, curvature, mixed = self.phi.second_order(self.moments(q), beta, along=along)
+        moments = self.moments(q)
+        gradient, curvature, mixed = self.phi.second_order(moments, beta, along=along)
         theta, theta_beta = self.factor * self.reduce(gradient), self.factor * self.reduce(mixed)
-        return Response(self, q, theta, theta_beta, self.factor * curvature)
+        return Response(self, q, moments, theta, theta_beta, self.factor * curvature)
 
     def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
         third, fourth = (
@@ -238,6 +255,19 @@ class LogForm(FastForm):
         slope = terms @ self.d
         return terms @ self.g + beta * slope, slope
 
+    def first_order(self, moments: Array, beta: float) -> tuple[Array, Array]:
+        gradient = (self.g + beta * self.d) * self._log_ratio(moments)
+        return np.vecdot(moments, gradient), self.reduce(gradient)
+
+    def lone_potentials(self, beta: float) -> Array:
+        return np.array([1.0, beta]) @ self._lone_terms
+
+    @cached_property
+    def _lone_terms(self) -> Array:
+        terms = sparse.coo_array(self.statistics / self.weights)
+        terms.data = terms.data * (np.log(terms.data) - self._log_totals[terms.row])
+        return np.array([self.g, self.d]) @ terms
+
     def respond(
         self, q: Array, log_q: Callable[[], Array], beta: float, lost: Array | None
     ) -> Response:
@@ -258,7 +288,7 @@ class LogForm(FastForm):
                 log_ratio[i, k] = terms.max() + np.log(shares.sum()) - self._log_totals[k]
                 deep.append((i, k, coefficients[k] * shares / shares.sum()))
         theta, theta_beta = self.reduce(coefficients * log_ratio), self.reduce(self.d * log_ratio)
-        return Response(self, q, theta, theta_beta, curvature, deep)
+        return Response(self, q, moments, theta, theta_beta, curvature, deep)
 
     def higher(self, moments: Array, change: Array, beta: float) -> tuple[Array, float]:
         coefficients = self.g + beta * self.d
@@ -276,8 +306,13 @@ class LogForm(FastForm):
 
 
 def _times(rows: Array, matrix: Array) -> Array:
-    """`rows @ matrix` as one product, also for a stack of rows."""
-    return rows.dot(matrix) if rows.ndim < 3 else _stacked(lambda flat: flat.dot(matrix), rows)
+    """`rows @ matrix`, also for a stack of rows."""
+    if rows.ndim > 2:
+        return _stacked(lambda flat: _times(flat, matrix), rows)
+    # A matrix product first repacks the matrix, which a few rows do not repay.
+    if rows.ndim == 2 and 1 < len(rows) <= _FEW_ROWS and matrix.size in _CACHED_SIZES:
+        return (rows[:, None] @ matrix)[:, 0]
+    return rows.dot(matrix)
 
 
 def _stacked(function: Callable[[Array], Array], rows: Array) -> Array:

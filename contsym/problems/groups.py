@@ -56,7 +56,6 @@ class GroupChart(ProblemChart):
         self.sizes = np.array([group.size for group in groups], dtype=float)
         self.watched = [i for i, group in enumerate(groups) if group.size > 1]
         self.shape = len(self.groups), len(unit)
-        self._units = np.append(np.tile(unit, len(self.groups)), 0.0)
 
     def rows(self, y: Array) -> Array:
         return y[:-1].reshape(self.shape)
@@ -89,9 +88,14 @@ class GroupChart(ProblemChart):
         return counts[0] + sum(count * repeat for count, repeat in zip(counts[1:], repeats))
 
     def scale(self, y: Array) -> Array:
-        scale = 0.4 * abs(y) + self._units
+        scale = np.empty_like(y)
+        np.add(self.unit, 0.4 * self.magnitudes(self.rows(y)), out=self.rows(scale))
         scale[-1] = self.beta_unit(y)
         return scale
+
+    def magnitudes(self, rows: Array) -> Array:
+        """What changes in each entry are relative to, far from zero."""
+        return abs(rows)
 
     def transversal(self, y: Array, direction: Array) -> Array:
         return np.append(self.rows(direction) * self.sizes[:, None], direction[-1])
@@ -117,9 +121,9 @@ class GroupChart(ProblemChart):
         return float(worst + ((y[-1] - other[-1]) / self.beta_unit(y)) ** 2) ** 0.5
 
     def _costs(self, y: Array, chart: GroupChart, other: Array) -> Array:
-        own, theirs = self.rows(y)[:, None], chart.rows(other)
-        scale = self.unit + 0.2 * (abs(own) + abs(theirs))
-        costs = np.square((own - theirs) / scale).sum(axis=2)
+        own, theirs = self.rows(y), chart.rows(other)
+        scale = self.unit + 0.2 * (self.magnitudes(own)[:, None] + self.magnitudes(theirs))
+        costs = np.square((own[:, None] - theirs) / scale).sum(axis=2)
         return np.where([[a[1:] == b[1:] for b in chart.groups] for a in self.groups], costs, 1e6)
 
     @cached_property

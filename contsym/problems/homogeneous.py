@@ -11,11 +11,11 @@ from contsym.arrays import Array
 from contsym.continuation.chart import Departure, Point
 from contsym.continuation.corrector import correct
 from contsym.problems.base import Declaration, Summit
-from contsym.problems.births import GROWING, Landscape
 from contsym.problems.clusters import ClusterChart
 from contsym.problems.fast_form import FastForm
 from contsym.problems.groups import Group
 from contsym.problems.interior import FastProblem
+from contsym.problems.landscape import GROWING, Landscape
 
 
 class ClusterProblem(FastProblem):

@@ -42,6 +42,14 @@ class ThetaChart(FaceChart):
     def multiplicities(self, y: Array) -> Array:
         return self.sizes
 
+    def magnitudes(self, rows: Array) -> Array:
+        """Where θ is the logits themselves, all its entries grow together, so it counts as one."""
+        sizes = abs(rows)
+        if self.form.diagonal is not None:
+            theta = rows[:, : self.rank]
+            sizes[:, : self.rank] = np.sqrt(np.vecdot(theta, theta))[:, None]
+        return sizes
+
     @cached_property
     def lost(self) -> Array:
         return self.form.lost_statistics(self.vanished)
@@ -169,10 +177,9 @@ class FastProblem(ClusteringProblem):
             q = np.exp(np.maximum(logits, -300.0, out=logits))
             total = q.sum(axis=1)
             q /= total[:, None]
-            moments = form.moments(q)
+            value, improved = form.first_order(form.moments(q), beta)
             entropy = (np.log(total) - np.einsum("snk,snk->sk", q, logits)) @ form.weights
-            value = form.value(moments, beta).sum(axis=1) + entropy
-            return value / self.nats_per_unit, form.theta(moments, beta) - theta
+            return (value.sum(axis=1) + entropy) / self.nats_per_unit, improved - theta
 
         theta = form.theta(form.moments(np.exp(self.normalised(starts).clip(-300.0))), beta)
         return form.logits(climb(evaluate, theta, cycles, tolerance)[0])

@@ -10,6 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from contsym.arrays import Array
+from contsym.continuation.bordered import Aid
 from contsym.continuation.chart import norm
 from contsym.continuation.corrector import LOOSE
 from contsym.continuation.krylov import Operator, gmres
@@ -120,7 +121,7 @@ def normal_form(g: Expansion) -> NormalForm:
 def fold_curvature(chart: ProblemChart, y: Array, tangent: Array) -> float:
     """d²β/dt² at a fold, where t is arclength in the user's variables."""
     linear, scale = chart.linearize(y), chart.scale(y)
-    tangent = linear.solve(tangent / scale**2, scale, LOOSE)[1](tangent)
+    tangent = linear.solve(tangent / scale**2, scale, LOOSE, 1e-3, Aid()).tangent(tangent, 1e-3)
     tangent = tangent / norm(tangent / scale)
     bend = second_difference(lambda s: chart.linearize(y + s * tangent).residual, 0.0, STEP)
     gauge = (tangent / scale**2)[:-1] * scale[-1]
