@@ -14,7 +14,7 @@ from contsym.continuation.segment import Segment
 from contsym.problems.groups import Group
 from contsym.problems.landscape import GROWING, NARROW_BASIN, Landscape
 
-_MOST_TRIALS = 14
+_MOST_TRIALS, _MOST_PINS = 14, 4
 # The work of a step below which every doubt about a side birth is followed up.
 _CHEAP = 10
 # The fraction of a step within which a birth counts as close.
@@ -79,6 +79,7 @@ def _locate(segment: Segment, theta: Array, inside: float, trials: int) -> Point
     """
     chart, outside, s = segment.chart, 1 - inside, inside
     y, slope = segment.at(s), segment.slope(s)
+    pins = 0
     for _ in range(trials):
         landscape = Landscape(chart, y)
         thetas = landscape.ascend(theta[None])[0]
@@ -89,9 +90,11 @@ def _locate(segment: Segment, theta: Array, inside: float, trials: int) -> Point
             outside = s
         if s == inside or not landscape.is_near_living(thetas, NARROW_BASIN + 1e-5)[0]:
             following = s + float(_to_zero(chart, y, slope, thetas)[0])
-            if abs(following - s) < _CLOSE and (point := _pin(segment, y, thetas[0])):
-                return point
-        if abs(inside - outside) < _CLOSE**2:
+            if abs(following - s) < _CLOSE:
+                if point := _pin(segment, y, thetas[0]):
+                    return point
+                pins += 1
+        if abs(inside - outside) < _CLOSE**2 or pins == _MOST_PINS:
             break
         within = min(inside, outside) < following < max(inside, outside)
         s = following if within else 0.5 * (inside + outside)

@@ -28,6 +28,8 @@ TOUCHING = 1e-9
 # they end.
 _OFFSET = 1e-6
 _MOST_CANDIDATES = 1000
+# An ascent does not resolve entries below this.
+_ROUGH_DEPTH = -200.0
 
 
 class FaceChart(GroupChart):
@@ -113,6 +115,19 @@ class FaceChart(GroupChart):
             if face.groups not in tried:
                 tried.append(face.groups)
                 yield face, guess
+                is_deep = self.has_far_faces & (face.rows(guess) < _ROUGH_DEPTH)
+                if is_deep.any() and len(tried) == 1:
+                    # Beside a corner, Newton's method finds such depths only from below.
+                    guess = guess.copy()
+                    face.rows(guess)[is_deep] *= 100
+                    yield face, face.relaxed(guess, is_deep)
+
+    def relaxed(self, y: Array, entries: Array) -> Array:
+        """Objects that are lost together settle at depths in fixed ratios; y with those found."""
+        y = y.copy()
+        for _ in range(12):
+            self.rows(y)[entries] -= self.linearize(y).residual.reshape(self.shape)[entries]
+        return y
 
     def touching(self, y: Array) -> Array:
         """The objects in the support whose q has just reached zero."""
@@ -198,9 +213,7 @@ class FaceChart(GroupChart):
         y[-1] *= 1 + side * _OFFSET
         y = self.before_release(y, released)
         self.rows(y)[released] = -1 / _OFFSET
-        # Objects that are lost together settle at depths in fixed ratios; find those first.
-        for _ in range(12 if released.sum() > 1 else 0):
-            self.rows(y)[released] -= self.linearize(y).residual.reshape(self.shape)[released]
+        y = self.relaxed(y, released) if released.sum() > 1 else y
         point = correct(self, y, trust=1e6, tolerance=1e-7)
         if point is None or point.limits.min(initial=1.0) <= 0:
             return None

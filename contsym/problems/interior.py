@@ -24,6 +24,7 @@ from contsym.problems.fast_form import FastForm, LogForm
 from contsym.problems.groups import Group
 
 _SAMPLE = 10_000
+_DEEP = 30.0
 
 
 class ThetaChart(FaceChart):
@@ -43,11 +44,19 @@ class ThetaChart(FaceChart):
         return self.sizes
 
     def magnitudes(self, rows: Array) -> Array:
-        """Where θ is the logits themselves, all its entries grow together, so it counts as one."""
+        """Entries of θ that grow together count as one, or steps would shrink with their number.
+
+        All do where θ is the logits themselves. On the way to a face, the deep ones do.
+        """
         sizes = abs(rows)
+        theta = sizes[:, : self.rank]
         if self.form.diagonal is not None:
-            theta = rows[:, : self.rank]
-            sizes[:, : self.rank] = np.sqrt(np.vecdot(theta, theta))[:, None]
+            theta[:] = np.sqrt(np.vecdot(theta, theta))[:, None]
+        elif self.has_far_faces and sizes.max() > _DEEP:
+            depths = np.maximum(theta - _DEEP, 0.0)
+            squares = np.square(depths)
+            together = np.minimum(squares.sum(axis=1, keepdims=True), self.rank * squares)
+            theta += np.sqrt(together) - depths
         return sizes
 
     @cached_property

@@ -21,6 +21,7 @@ GROWING = 1e-11
 # split, and any other.
 NARROW_BASIN, _BASIN = 2e-7, 3e-3
 _MOST_OBJECT_STARTS = 64
+_MORE_CLIMBS = 4
 # Where there are too many objects to start from each: starts from those that would grow fastest
 # alone, and along the weakest directions of the living clusters.
 _LONE_STARTS, _WEAK_DIRECTIONS = 4, 2
@@ -133,6 +134,12 @@ class Landscape:
         )
         starts += self._halves(point) if is_sample else []
         thetas, growth, stopped = self.ascend(np.concatenate(starts), prune=True)
+        for _ in range(_MORE_CLIMBS if is_sample else 0):
+            # On a flat ridge, copies of one growing candidate take long to meet.
+            rising = (growth > GROWING) & ~self._redundant(thetas, growth)
+            if rising.sum() < 2 or stopped[rising].all():
+                break
+            thetas[rising], growth[rising], stopped[rising] = self.ascend(thetas[rising], True)
         # One that is still creeping along a ridge, far below the best, is on its way to another.
         creeping = ~stopped & (growth > 0) & (growth < 0.5 * np.nanmax(growth))
         idle = self._redundant(thetas, growth) | creeping

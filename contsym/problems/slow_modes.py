@@ -18,6 +18,8 @@ _MOST_UNKNOWNS, _MOST_ENTRIES = 400, 1_000_000
 _COLD_SWEEPS, _WARM_SWEEPS = 7, 2
 # Keeps the inverse finite at a singular point.
 _SHIFT = 1e-7
+# Keeps a mode bounded on the objects that a class has all but lost.
+_LEAST_WEIGHT = 1e-4
 
 
 def affordable_modes(form: FastForm, classes: int) -> int:
@@ -45,6 +47,7 @@ class SlowModes:
         self.has_masses, modes = shares is not None, affordable_modes(form, count)
         # In this inner product a class's response is symmetric.
         weights = (q * form.weights if shares is None else shares)[:, None]
+        floored = weights + _LEAST_WEIGHT * form.weights * weights.sum(axis=2, keepdims=True)
         if earlier is None:
             images = np.random.default_rng(0).standard_normal((count, modes, form.size))
         else:
@@ -52,7 +55,7 @@ class SlowModes:
         for _ in range(_COLD_SWEEPS if earlier is None else _WARM_SWEEPS):
             if self.has_masses:
                 images -= np.vecdot(images, weights)[:, :, None]
-            basis = _orthonormal(images, weights)
+            basis = _orthonormal(images, floored)
             thetas = response.apply(basis.swapaxes(0, 1), slice(None)).swapaxes(0, 1)
             self.thetas: Array = np.ascontiguousarray(thetas)
             images = form.logits(self.thetas)
