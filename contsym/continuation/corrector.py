@@ -58,11 +58,12 @@ def correct(
 
     def finish(linear: Linearization, y: Array, tangent: Callable[..., Array] | None) -> Point:
         point = Point(y, normal * scale * scale, limits=linear.limits)
-        point.memo["profile"], point.caution = linear.profile, near.caution if near else 1.0
+        point.caution = near.caution if near else 1.0
         if aid != Aid():
             point.memo["aid"] = aid
         if spectrum and not position_only:
             add_spectrum(point, linear, near)
+            point.memo["profile"] = linear.profile and linear.profile()
         if tangent is not None and not position_only:
             point.tangent = tangent(direction, point.stiffness if spectrum else stiffness)
         point.tangent = point.tangent / norm(point.tangent / scale)

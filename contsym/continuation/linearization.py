@@ -33,7 +33,7 @@ class Linearization:
     """Signs are such that an eigenvalue with negative real part is an unstable direction.
 
     `parts` gives the Jacobian on each isotypic part, the fixed-point space first. `limits` are
-    the values that must not turn negative on this chart. `profile` holds values of order one, such
+    the values that must not turn negative on this chart. `profile` gives values of order one, such
     as probabilities, none of which may change much in one step. A Jacobian that costs much more
     than the residual is given as a function, which Newton's method then calls less often.
     """
@@ -43,7 +43,7 @@ class Linearization:
     beta_column: Array
     parts: Callable[[], Sequence[Part]]
     limits: Array = field(default=NO_LIMITS)
-    profile: Array | None = None
+    profile: Callable[[], Array] | None = None
 
     @property
     def jacobian(self) -> Array | Operator:

@@ -52,13 +52,15 @@ class ClusterChart(ThetaChart):
         return Partition([1] * len(self.groups) + spare)
 
     def linearize(self, y: Array) -> Linearization:
-        q, logits, log_total = self.softmax(y)
+        q, log_total = self.softmax(y)
         masses = self.multiplicities(y)
         rates = q @ self.form.weights
         growth = np.log(rates)[:, None]
         scaled = q / rates[:, None]
         lost = self.lost if self.on_face else None
-        response = self.form.respond(scaled, lambda: logits - log_total - growth, y[-1], lost)
+        response = self.form.respond(
+            scaled, lambda: self._logits(y) - log_total - growth, y[-1], lost
+        )
         coupling = Coupling(response, q, masses, scaled * self.form.weights)
         return Linearization(
             np.concatenate([self.rows(y)[:, :-1] - response.theta, -growth], axis=1).ravel(),
@@ -66,7 +68,7 @@ class ClusterChart(ThetaChart):
             np.concatenate([-response.theta_beta, np.zeros_like(growth)], axis=1).ravel(),
             lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
             np.concatenate([masses, self.face_limits(y[-1])]),
-            coupling.portions,
+            lambda: coupling.portions,
         )
 
     def state(self, y: Array) -> Array:

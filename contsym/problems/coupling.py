@@ -34,11 +34,15 @@ class Coupling:
         self, response: Response, q: Array, multiplicities: Array, shares: Array | None = None
     ) -> None:
         self.response, self.form, self.q, self.shares = response, response.form, q, shares
-        self.multiplicities, self.portions = multiplicities, multiplicities[:, None] * q
+        self.multiplicities = multiplicities
         self.count, self.rank = response.theta.shape
         self.width = self.rank + (shares is not None)
         self.size = self.count * self.width
         self.is_dense = self.size <= LARGEST_DENSE_SOLVE and not self.form.is_sparse
+
+    @cached_property
+    def portions(self) -> Array:
+        return self.multiplicities[:, None] * self.q
 
     @property
     def jacobian(self) -> Array | Operator:
@@ -131,7 +135,7 @@ class Coupling:
         if self.form.basis is None and response.curvature.ndim == 2 and not response.deep:
             return self._symmetric_products(columns)
         slopes, responses = self.form.slopes[:, columns], response.matrix(columns)
-        normalisers = self.portions[:, None, columns] * slopes
+        normalisers = (self.multiplicities[:, None] * self.q[:, columns])[:, None] * slopes
         if self.shares is not None:
             responses = np.concatenate([responses, self.shares[:, None, columns]], axis=1)
             normalisers = np.concatenate([normalisers, self.q[:, None, columns]], axis=1)

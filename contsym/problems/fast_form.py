@@ -19,6 +19,8 @@ from scipy import sparse
 from contsym.arrays import Array
 from contsym.problems.derivatives import Cost
 
+ALL = slice(None)
+_CACHED_ENTRIES = 40_000
 _LARGEST_SVD = 2e10
 _UNDERFLOW = 1e-250
 _FEW_ROWS, _CACHED_SIZES = 8, range(10_000, 1_500_000)
@@ -141,25 +143,32 @@ class FastForm(ABC):
         thin.slopes, thin.work = self.slopes.take(chosen, 1), self.work * count / self.size
         return thin
 
-    def logits(self, theta: Array) -> Array:
+    def chunks(self, rows: int) -> list[slice]:
+        """The objects in parts of which `rows` rows stay in the cache. For use as `columns`."""
+        width = max(_CACHED_ENTRIES // rows, 2000)
+        if self.is_sparse or self.diagonal is not None or self.size <= 2 * width:
+            return [ALL]
+        return [slice(first, first + width) for first in range(0, self.size, width)]
+
+    def logits(self, theta: Array, columns: slice = ALL) -> Array:
         if self.diagonal is not None:
             return theta * self.diagonal
         if self.is_sparse:
             return _stacked(lambda rows: (self._by_object[0] @ rows.T).T.copy(), theta)
-        return _times(theta, self.slopes)
+        return _times(theta, self.slopes[:, columns])
 
-    def moments(self, q: Array) -> Array:
+    def moments(self, q: Array, columns: slice = ALL) -> Array:
         if self.is_sparse:
             return _stacked(lambda rows: (self._by_object[1] @ rows.T).T, q)
-        return _times(q, self.statistics.T)
+        return _times(q, self.statistics[:, columns].T)
 
     def reduce(self, gradient: Array) -> Array:
         if self.diagonal is not None:  # by the statistics again, which are still in the cache
             return _times(gradient, self.statistics) / (self.diagonal * self.weights)
         return gradient if self.basis is None else _times(gradient, self.basis)
 
-    def entropy(self, q: Array, log_q: Array) -> Array:
-        return -(q * np.maximum(log_q, -1e300)) @ self.weights
+    def entropy(self, q: Array, log_q: Array, columns: slice = ALL) -> Array:
+        return -((q * np.maximum(log_q, -1e300)) @ self.weights[columns])
 
     def lost_statistics(self, vanished: Array) -> Array:
         """The statistics that are zero for classes without the `vanished` objects."""
@@ -312,7 +321,7 @@ def _times(rows: Array, matrix: Array) -> Array:
     # A matrix product first repacks the matrix, which a few rows do not repay.
     if rows.ndim == 2 and 1 < len(rows) <= _FEW_ROWS and matrix.size in _CACHED_SIZES:
         return (rows[:, None] @ matrix)[:, 0]
-    return rows.dot(matrix)
+    return rows @ matrix
 
 
 def _stacked(function: Callable[[Array], Array], rows: Array) -> Array:

@@ -47,7 +47,7 @@ class FieldChart(ProblemChart):
             jacobian,
             factor / (2 * shift) * (self.reading @ change),
             lambda: [jacobian, *(factor * block for block in self.blocks(x, beta))],
-            profile=np.arcsinh(x / self.problem.unit),
+            profile=lambda: np.arcsinh(x / self.problem.unit),
         )
 
     def _critical(self, y: Array, crossings: Counts) -> list[Array]:

@@ -20,7 +20,7 @@ from contsym.problems.base import NATS_PER_UNIT, Declaration, Energies, Summit
 from contsym.problems.clustering import ClusteringProblem
 from contsym.problems.coupling import LARGEST_DENSE_SOLVE, Coupling
 from contsym.problems.faces import FaceChart
-from contsym.problems.fast_form import FastForm, LogForm
+from contsym.problems.fast_form import ALL, FastForm, LogForm
 from contsym.problems.groups import Group
 
 _SAMPLE = 10_000
@@ -67,21 +67,36 @@ class ThetaChart(FaceChart):
     def pinned(self) -> Array:
         return np.pad(self.lost, [(0, 0), (0, self.shape[1] - self.rank)])
 
-    def softmax(self, y: Array) -> tuple[Array, Array, Array]:
-        """q per unit of multiplicity, the logits, and ln Z."""
-        logits = self.form.logits(self.rows(y)[:, : self.rank])
+    def softmax(self, y: Array) -> tuple[Array, Array]:
+        """q per unit of multiplicity, and ln Z."""
+        if len(self._chunks) == 1:
+            return self._softmax_of(y, self._logits(y))
+        q, log_total = np.empty((len(self.groups), self.form.size)), np.empty(self.form.size)
+        for columns in self._chunks:
+            q[:, columns], log_total[columns] = self._softmax_of(y, self._logits(y, columns))
+        return q, log_total
+
+    @cached_property
+    def _chunks(self) -> list[slice]:
+        return self.form.chunks(len(self.groups))
+
+    def _logits(self, y: Array, columns: slice = ALL) -> Array:
+        logits = self.form.logits(self.rows(y)[:, : self.rank], columns)
         if self.on_face:
-            logits[self.vanished] = -np.inf
+            logits[self.vanished[:, columns]] = -np.inf
+        return logits
+
+    def _softmax_of(self, y: Array, logits: Array) -> tuple[Array, Array]:
         top = np.maximum.reduce(logits)
         q = logits - top
         np.exp(q, out=q)
         total = self.multiplicities(y).dot(q)
         q /= total
-        return q, logits, top + np.log(total)
+        return q, top + np.log(total)
 
     def log_q(self, y: Array) -> Array:
-        _, logits, log_total = self.softmax(y)
-        return logits - log_total
+        logits = self._logits(y)
+        return logits - self._softmax_of(y, logits)[1]
 
     def margins(self, y: Array, i: int, vanished: Array) -> Array:
         assert isinstance(self.form, LogForm)
@@ -94,9 +109,9 @@ class ThetaChart(FaceChart):
         return self.form.margins(self.lost, beta)[self.vanished]
 
     def linearize(self, y: Array) -> Linearization:
-        q, logits, log_total = self.softmax(y)
+        q, log_total = self.softmax(y)
         lost = self.lost if self.on_face else None
-        response = self.form.respond(q, lambda: logits - log_total, y[-1], lost)
+        response = self.form.respond(q, lambda: self._logits(y) - log_total, y[-1], lost)
         coupling = Coupling(response, q, self.sizes)
         return Linearization(
             y[:-1] - response.theta.ravel(),
@@ -104,14 +119,20 @@ class ThetaChart(FaceChart):
             -response.theta_beta.ravel(),
             lambda: [coupling.fixed_part(), *map(coupling.block, self.watched)],
             self.face_limits(y[-1]),
-            coupling.portions,
+            lambda: coupling.portions,
         )
 
     def energies(self, y: Array) -> Energies:
-        q, logits, log_total = self.softmax(y)
-        value, slope = self.form.potential(self.form.moments(q), y[-1])
+        moments: Any = 0.0
+        entropy: Any = 0.0
+        for columns in self._chunks:
+            logits = self._logits(y, columns)
+            q, log_total = self._softmax_of(y, logits)
+            moments += self.form.moments(q, columns)
+            entropy += self.form.entropy(q, logits - log_total, columns)
+        value, slope = self.form.potential(moments, y[-1])
         counts = self.multiplicities(y) / self.problem.nats_per_unit
-        total = float(counts @ (value + self.form.entropy(q, logits - log_total)))
+        total = float(counts @ (value + entropy))
         distortion = float(counts @ slope)
         return Energies(total, total - float(y[-1]) * distortion, distortion)
 
@@ -180,14 +201,20 @@ class FastProblem(ClusteringProblem):
         form = self.form
 
         def evaluate(theta: Array) -> tuple[Array, Array]:
-            logits = form.logits(theta)
-            logits -= logits.max(axis=1, keepdims=True)
-            # Arithmetic on subnormal numbers is many times slower.
-            q = np.exp(np.maximum(logits, -300.0, out=logits))
-            total = q.sum(axis=1)
-            q /= total[:, None]
-            value, improved = form.first_order(form.moments(q), beta)
-            entropy = (np.log(total) - np.einsum("snk,snk->sk", q, logits)) @ form.weights
+            moments: Any = 0.0
+            entropy: Any = 0.0
+            for columns in form.chunks(theta.shape[0] * theta.shape[1]):
+                logits = form.logits(theta, columns)
+                logits -= logits.max(axis=1, keepdims=True)
+                # Arithmetic on subnormal numbers is many times slower.
+                q = np.exp(np.maximum(logits, -300.0, out=logits))
+                total = q.sum(axis=1)
+                q /= total[:, None]
+                moments += form.moments(q, columns)
+                entropy += (np.log(total) - np.einsum("snk,snk->sk", q, logits)) @ form.weights[
+                    columns
+                ]
+            value, improved = form.first_order(moments, beta)
             return (value.sum(axis=1) + entropy) / self.nats_per_unit, improved - theta
 
         theta = form.theta(form.moments(np.exp(self.normalised(starts).clip(-300.0))), beta)

@@ -42,7 +42,7 @@ class Landscape:
 
     def __init__(self, chart: Any, y: Array) -> None:
         self.chart, self.form, self.y, self.beta = chart, chart.form, y, float(y[-1])
-        q, _, self.log_total = chart.softmax(y)
+        q, self.log_total = chart.softmax(y)
         self.living = np.sqrt(q * self.form.weights)
         self.basins = np.full(len(q), _BASIN)
         # At an exact solution no living cluster grows, so their rates measure the error.

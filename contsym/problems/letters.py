@@ -79,7 +79,7 @@ class LetterChart(ProblemChart):
             (own * excess) @ weights,
             lambda: [np.empty((0, 0))],
             np.r_[y[:-1], gain * decay[~self.living].clip(-1e3)],
-            q,
+            lambda: q,
         )
 
     def scale(self, y: Array) -> Array:

@@ -154,7 +154,7 @@ class SimplexChart(FaceChart):
             (excess(mixed) * free).ravel(),
             parts,
             limits,
-            self.sizes[:, None] * q,
+            lambda: self.sizes[:, None] * q,
         )
 
     def energies(self, y: Array) -> Energies:
