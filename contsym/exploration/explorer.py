@@ -24,7 +24,8 @@ from contsym.problems.base import Problem
 
 # The default budget, in steps on a small chart: about a minute.
 DEFAULT_WORK = 120_000
-_JOBS_AHEAD = 2 * (os.cpu_count() or 1)
+# Looking further ahead, workers trace more branches from both of their ends.
+_JOBS_AHEAD = 1 + (os.cpu_count() or 1)
 
 
 class Explorer:
@@ -234,8 +235,8 @@ class Explorer:
         if self.workers.executor is None or self.settings.is_filtered:
             return
         room = _JOBS_AHEAD - self.workers.unfinished if self._may_trace_in_full() else 0
-        waiting = (entry[-1] for entry in sorted(self.queue) if not self.workers.has(entry[-1]))
-        for number in islice(waiting, max(room, 0)):
+        upcoming = (entry[-1] for entry in heapq.nsmallest(_JOBS_AHEAD, self.queue))
+        for number in islice((n for n in upcoming if not self.workers.has(n)), max(room, 0)):
             if self.workers.executor is not None:
                 events, arrived = self.atlas.nodes[number].events, self.atlas.tails_at(number)
                 self.workers.submit(number, leave_and_trace, events, arrived, self.bounds)

@@ -56,6 +56,7 @@ class GroupChart(ProblemChart):
         self.sizes = np.array([group.size for group in groups], dtype=float)
         self.watched = [i for i, group in enumerate(groups) if group.size > 1]
         self.shape = len(self.groups), len(unit)
+        self._units = np.append(np.tile(unit, len(self.groups)), 0.0)
 
     def rows(self, y: Array) -> Array:
         return y[:-1].reshape(self.shape)
@@ -88,14 +89,13 @@ class GroupChart(ProblemChart):
         return counts[0] + sum(count * repeat for count, repeat in zip(counts[1:], repeats))
 
     def scale(self, y: Array) -> Array:
-        scale = np.empty_like(y)
-        np.add(self.unit, 0.4 * self.magnitudes(self.rows(y)), out=self.rows(scale))
+        scale = 0.4 * self.magnitudes(y) + self._units
         scale[-1] = self.beta_unit(y)
         return scale
 
-    def magnitudes(self, rows: Array) -> Array:
+    def magnitudes(self, y: Array) -> Array:
         """What changes in each entry are relative to, far from zero."""
-        return abs(rows)
+        return abs(y)
 
     def transversal(self, y: Array, direction: Array) -> Array:
         return np.append(self.rows(direction) * self.sizes[:, None], direction[-1])
@@ -121,9 +121,9 @@ class GroupChart(ProblemChart):
         return float(worst + ((y[-1] - other[-1]) / self.beta_unit(y)) ** 2) ** 0.5
 
     def _costs(self, y: Array, chart: GroupChart, other: Array) -> Array:
-        own, theirs = self.rows(y), chart.rows(other)
-        scale = self.unit + 0.2 * (self.magnitudes(own)[:, None] + self.magnitudes(theirs))
-        costs = np.square((own[:, None] - theirs) / scale).sum(axis=2)
+        sizes = self.rows(self.magnitudes(y))[:, None] + chart.rows(chart.magnitudes(other))
+        differences = self.rows(y)[:, None] - chart.rows(other)
+        costs = np.square(differences / (self.unit + 0.2 * sizes)).sum(axis=2)
         return np.where([[a[1:] == b[1:] for b in chart.groups] for a in self.groups], costs, 1e6)
 
     @cached_property

@@ -43,16 +43,17 @@ class ThetaChart(FaceChart):
     def multiplicities(self, y: Array) -> Array:
         return self.sizes
 
-    def magnitudes(self, rows: Array) -> Array:
+    def magnitudes(self, y: Array) -> Array:
         """Entries of θ that grow together count as one, or steps would shrink with their number.
 
         All do where θ is the logits themselves. On the way to a face, the deep ones do.
         """
-        sizes = abs(rows)
-        theta = sizes[:, : self.rank]
+        sizes = abs(y)
         if self.form.diagonal is not None:
+            theta = self.rows(sizes)[:, : self.rank]
             theta[:] = np.sqrt(np.vecdot(theta, theta))[:, None]
         elif self.has_far_faces and sizes.max() > _DEEP:
+            theta = self.rows(sizes)[:, : self.rank]
             depths = np.maximum(theta - _DEEP, 0.0)
             squares = np.square(depths)
             together = np.minimum(squares.sum(axis=1, keepdims=True), self.rank * squares)
