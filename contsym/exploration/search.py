@@ -17,7 +17,7 @@ from contsym.problems.base import Problem, Summit
 Adopt = Callable[[Departure], bool]
 # Where to search, as fractions of the range above the first transition on a log scale.
 _FRACTIONS = (1.0, 0.12, 0.3, 0.5, 0.75)
-_REPAIR_DISTANCES = (5e-3, 3e-2, 1e-4, 0.15)
+_REPAIR_DISTANCES = (5e-3, 3e-2, 1e-4, 0.15, 1e-6)
 _MOST_REPAIRS = 5000
 # In place of a side, marks the attempt made at a jump.
 _JUMP = 2

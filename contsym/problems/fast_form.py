@@ -87,6 +87,8 @@ class FastForm(ABC):
     """`basis` takes ∇φ to the coordinates of θ, in which a length of one moves ln q by one."""
 
     has_faces = False
+    # For a homogeneous cost, a·θ − φ at unit mass. It depends on the term that θ leaves out.
+    euler_excess: float
 
     def __init__(self, weights: Array, statistics: Any) -> None:
         self.weights, self.statistics = weights, statistics
@@ -203,6 +205,8 @@ class FastForm(ABC):
 class SmoothForm(FastForm):
     """φ is any smooth function, in units of `nats_per_unit`."""
 
+    euler_excess = 1.0
+
     def __init__(self, weights: Array, statistics: Any, phi: Cost, nats_per_unit: float) -> None:
         super().__init__(weights, statistics)
         self.phi, self.factor = phi, nats_per_unit
@@ -246,6 +250,8 @@ class SmoothForm(FastForm):
 
 class LogForm(FastForm):
     """φ is `LogTerms`."""
+
+    euler_excess = 0.0
 
     def __init__(self, weights: Array, statistics: Any, terms: LogTerms) -> None:
         self.has_faces = bool(sparse.issparse(statistics) or (statistics == 0).any())

@@ -84,7 +84,8 @@ class Landscape:
         def evaluate(thetas: Array) -> tuple[Array, Array]:
             q, log_mass, mean_logit = self._scaled(thetas)
             potential, improved = self.form.first_order(self.form.moments(q), self.beta)
-            return potential - mean_logit + log_mass - self.error, improved - thetas
+            growth = potential + self.form.euler_excess - mean_logit + log_mass
+            return growth - self.error, improved - thetas
 
         if self.form.has_faces:
             # A zero of the decoder never fills, also where its face has ceased to attract.
