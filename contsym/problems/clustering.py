@@ -151,8 +151,7 @@ class ClusteringProblem(Problem):
         fruitless = 0
         # The more distinct maxima there are, the longer it pays to go on.
         while widely and fruitless < min(self.classes, (len(found) + 1) // 2, effort // 2):
-            elite = found[:effort]
-            tried = self._race([self._offspring(elite, random) for _ in range(effort)], beta)
+            tried = self._race(self.brood(found[:effort], effort, beta, random), beta)
             fruitless = 0 if tried and tried[0].F > found[0].F + 1e-6 else fruitless + 1
             found = _distinct(found + tried)[: 2 * effort]
         return found
@@ -194,6 +193,12 @@ class ClusteringProblem(Problem):
         else:
             for _ in range(effort // 2):
                 yield self.normalised(100 * self.noise(self.classes, random)).clip(_LEFT_OUT)
+
+    def brood(
+        self, elite: list[Summit], count: int, beta: float, random: np.random.Generator
+    ) -> list[Array]:
+        """New starts made from the best so far, for the price of `count` plain ones."""
+        return [self._offspring(elite, random) for _ in range(count)]
 
     def _offspring(self, elite: list[Summit], random: np.random.Generator) -> Array:
         first, second = (elite[k].state for k in random.integers(len(elite), size=2))

@@ -16,6 +16,7 @@ from contsym.problems.fast_form import FastForm
 from contsym.problems.groups import Group
 from contsym.problems.interior import FastProblem
 from contsym.problems.landscape import GROWING, Landscape
+from contsym.problems.moves import merge_down
 
 
 class ClusterProblem(FastProblem):
@@ -74,6 +75,25 @@ class ClusterProblem(FastProblem):
         if chart.spare <= 0:
             summits += super().summits(beta, incumbent, random, widely)
         return sorted(summits, key=lambda summit: -summit.F)
+
+    def brood(
+        self, elite: list[Summit], count: int, beta: float, random: np.random.Generator
+    ) -> list[Array]:
+        """Some starts let twice the clusters compete, then merge those that matter least."""
+        crowds = np.array([self._crowd(elite, beta, random) for _ in range(count // 4)])
+        grown = self._climb(crowds, beta, 3, 1e-6)
+        merged = [merge_down(summit.state, self.classes, self.form, beta) for summit in grown]
+        return merged + super().brood(elite, count // 2, beta, random)
+
+    def _crowd(self, elite: list[Summit], beta: float, random: np.random.Generator) -> Array:
+        """The clusters of a good clustering, with those of another or with small new ones."""
+        own, others = (elite[k].state.clip(-30) for k in random.integers(len(elite), size=2))
+        if random.random() < 0.4:
+            return np.r_[own, others]
+        newcomers = self.object_thetas(random.integers(self.size, size=len(own)), beta, 0.3)
+        chart, y = self.guess(own, [Group(1)] * len(own), beta)
+        logits = self.form.logits(newcomers) - chart.softmax(y)[1]
+        return np.r_[own, logits + np.log(0.1)]
 
     def _log_portions(self, chart: Any, y: Array) -> Array:
         return chart.log_q(y) + np.log(chart.multiplicities(y).clip(1e-12))[:, None]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from contsym.arrays import Array
+from contsym.problems.fast_form import FastForm
 
 _FLOOR = -30.0
 
@@ -38,3 +39,26 @@ def crossover(first: Array, second: Array, random: np.random.Generator) -> Array
     near = np.argsort(-nearness * random.uniform(1, 1.01, count))[:taken]
     elsewhere = np.argsort(overlap[near].sum(axis=0) / overlap.sum(axis=0))[: count - taken]
     return np.concatenate([first[near], second[elsewhere]])
+
+
+def merge_down(log_q: Array, count: int, form: FastForm, beta: float) -> Array:
+    """Merge the two clusters that lose least F by it, until `count` are left."""
+
+    def worth(clusters: Array) -> Array:
+        q, moments = clusters[:, : form.size], clusters[:, form.size :]
+        return form.potential(moments, beta)[0] + form.entropy(q, np.log(q))
+
+    q = np.exp(log_q.clip(_FLOOR))
+    rows = np.c_[q, form.moments(q)]  # both add up in a merge
+    values, united = worth(rows), np.full((len(rows), len(rows)), -np.inf)
+    for k in range(1, len(rows)):
+        united[k, :k] = worth(rows[k] + rows[:k])
+    while len(rows) > count:
+        gone, kept = divmod(np.argmin(values + values[:, None] - united), len(rows))
+        rows[kept] += rows[gone]
+        values[kept] = united[gone, kept]
+        left = np.arange(len(rows)) != gone
+        rows, values, united = rows[left], values[left], united[left][:, left]
+        pairs = worth(rows[kept] + rows)
+        united[kept, :kept], united[kept + 1 :, kept] = pairs[:kept], pairs[kept + 1 :]
+    return np.log(rows[:, : form.size])
