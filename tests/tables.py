@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import block_diag, circulant
+from scipy.special import softmax
 
 BINARY_CHANNEL = np.array([[0.7, 0.3], [0.3, 0.7]]) / 2
 TERNARY_CHANNEL = np.array([[8, 1, 1], [1, 8, 1], [1, 1, 8]]) / 30
@@ -40,6 +41,22 @@ def block_table(seed, shapes=((2, 2), (2, 3))):
     random = np.random.default_rng(seed)
     table = block_diag(*(random.exponential(size=shape) for shape in shapes))
     return table / table.sum()
+
+
+def blurred_table(seed, size, sharpness):
+    """Random sites in a square, each seen as its neighbours. Its spectrum decays slowly."""
+    random = np.random.default_rng(seed)
+    sites = random.uniform(size=(size, 2))
+    blur = softmax(-sharpness * np.square(sites[:, None] - sites).sum(axis=2), axis=0)
+    return blur * random.lognormal(size=size)
+
+
+def count_table(seed, rows, columns):
+    """Counts with many zeros and no structure, so that `ib` has many nearly equal maxima."""
+    random = np.random.default_rng(seed)
+    shares = softmax(1.5 * random.normal(size=(rows, columns)), axis=0)
+    counts = random.poisson(shares * random.lognormal(4, 0.8, columns))
+    return 1.0 * counts[counts.any(axis=1)][:, counts.any(axis=0)]
 
 
 def random_points(seed, count=30, dimension=2, centres=3):

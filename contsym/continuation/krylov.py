@@ -11,6 +11,7 @@ from contsym.arrays import Array
 # Eigenvalues computed beyond the negative ones, so that none reaches zero unseen.
 GUARDS = 2
 _MAX_SWEEPS = 200
+_SCOUTING_DEPTH = 12
 _MAX_BASIS_FACTOR = 14
 _MAX_ITERATIONS = 250
 
@@ -86,13 +87,9 @@ def lowest_pairs(
         return values, vectors / balance
     is_warm = warm is not None and len(warm) >= beyond
     noise = np.random.default_rng(0).standard_normal((1 if is_warm else beyond + 1, operator.size))
-    for _ in range(2):
-        noise = noise - operator.apply(noise)
-    starts = np.concatenate([warm, noise]) if is_warm and warm is not None else noise
+    starts = warm if is_warm and warm is not None else noise[1:]
     basis = _extension(np.empty((0, operator.size)), starts)
-    if not len(basis):
-        basis = np.eye(1, operator.size)
-    images = operator.apply(basis)
+    basis, images = _scouted(operator, basis, operator.apply(basis), noise[0])
     least_sweeps = 0 if is_warm else 3
     for sweep in range(_MAX_SWEEPS):
         ritz, columns = np.linalg.eig(basis @ images.T)
@@ -104,9 +101,9 @@ def lowest_pairs(
         residuals = mixes[:wanted] @ images - values[:wanted, None] * vectors
         sizes = abs(values[:wanted])
         tolerance = np.where(sizes <= sizes.min(), 3e-2, 0.3) * np.minimum(sizes, 0.3)
-        # Near a defective eigenvalue a residual r allows an error of √r, which could fake a sign.
-        tolerance *= np.where(values[:wanted] < 0, np.clip(sizes, 1e-3, 1.0), 1.0)
-        tolerance += 2 * abs(ritz.imag[order][:wanted]) + 1e-12
+        # Near a defective eigenvalue a residual r allows an error of a root of r, and a false sign.
+        tolerance *= np.where(values[:wanted] < 0, 1e-3, 1.0)
+        tolerance += np.minimum(2 * abs(ritz.imag[order][:wanted]), 1e-5) + 1e-12
         rough = (np.linalg.norm(residuals, axis=1) > tolerance) | (sweep < least_sweeps)
         if not rough.any():
             break
@@ -124,6 +121,25 @@ def lowest_pairs(
         if len(basis) == known:
             break
     return values[:wanted], vectors
+
+
+def _scouted(operator: Operator, basis: Array, images: Array, noise: Array) -> tuple[Array, Array]:
+    """The basis and its images, with a Krylov sequence from `noise` added.
+
+    Warm starts can stay converged while an eigenvalue that they know nothing of falls past them.
+    """
+    known, room = len(basis), np.empty((_SCOUTING_DEPTH, operator.size))
+    basis, images, row = np.concatenate([basis, room]), np.concatenate([images, room]), noise
+    for k in range(known, len(basis)):
+        size = float(row @ row)
+        for _ in range(2):
+            row = row - (basis[:k] @ row) @ basis[:k]
+        remainder = float(row @ row)
+        if not remainder > 1e-16 * size:
+            return basis[:k], images[:k]
+        basis[k] = row / remainder**0.5
+        images[k] = row = operator.apply(basis[k : k + 1])[0]
+    return basis, images
 
 
 def _extension(basis: Array, rows: Array) -> Array:

@@ -7,6 +7,7 @@ from engine_checks import assert_agrees_with_dense, critical_betas, examples, se
 from hypothesis import given
 from hypothesis import strategies as st
 from iterations import Iteration
+from scipy.special import softmax
 from tables import BINARY_CHANNEL, TERNARY_CHANNEL, random_points, random_table
 
 import contsym
@@ -110,3 +111,16 @@ def test_simultaneous_births_on_the_ternary_channel():
     diagram = traced("ib", TERNARY_CHANNEL, None, 3.0)
     assert diagram.transitions[0].beta == pytest.approx(2.0133564, abs=1e-7)
     assert diagram.best(3.0).masses == pytest.approx([1 / 3] * 3)
+
+
+@examples(6)
+@given(names, seeds)
+def test_no_further_cluster_can_grow_beside_the_optimum(name, seed):
+    data, cost, beta = seeded_case(name, seed)
+    best = traced(name, data, None, beta).best(beta)
+    q = best.q[best.q.any(axis=1)]
+    for seeded in np.eye(6):
+        grown = np.vstack([q * (1 - 0.3 * seeded), 0.3 * seeded]) + 1e-9
+        for _ in range(300):
+            grown = softmax(cost.logits(grown, beta), axis=0) + 1e-300
+        assert cost.F(grown, beta) <= best.F + 1e-9

@@ -6,11 +6,10 @@ import pytest
 from diagrams import entries, mismatches
 from engine_checks import assert_agrees_with_dense, critical_betas, traced
 from scipy import sparse
-from scipy.special import softmax
-from tables import random_table
+from tables import blurred_table, random_table
 
 import contsym
-from contsym.continuation.krylov import Operator
+from contsym.continuation.krylov import Operator, lowest_pairs
 from contsym.problems import constructors, coupling
 
 
@@ -46,16 +45,9 @@ def test_a_sparse_table_gives_the_diagram_of_its_dense_copy(monkeypatch, name):
     assert mismatches(entries(diagram), expected) == []
 
 
-def blurred_table(seed, size=40, sharpness=80):
-    """Close to blocks, so that clusters are born with eigenvalues of about 1e-6."""
-    random = np.random.default_rng(seed)
-    sites = random.uniform(size=(size, 2))
-    blur = softmax(-sharpness * np.square(sites[:, None] - sites).sum(axis=2), axis=0)
-    return blur * random.lognormal(size=size)
-
-
 def test_krylov_iterations_cope_with_tiny_eigenvalues(monkeypatch):
-    settings = "ib", blurred_table(1), 3, 1.02
+    # Close to blocks, so that clusters are born with eigenvalues of about 1e-6.
+    settings = "ib", blurred_table(1, 40, 80), 3, 1.02
     direct = traced(*settings, explore="best", search=False)
     monkeypatch.setattr(coupling, "LARGEST_DENSE_SOLVE", 0)
     monkeypatch.setattr(coupling, "LARGEST_DENSE_SPECTRUM", 0)
@@ -80,3 +72,14 @@ def test_the_index_is_exact_on_a_table_of_high_rank():
     assert is_matrix_free(diagram)
     for solution in diagram.at(diagram.beta_max):
         assert_agrees_with_dense(dense.TableCost(table), solution)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_eigenvalue_that_falls_past_converged_warm_starts_is_found(seed):
+    random = np.random.default_rng(seed)
+    values = 1 - 0.8 * random.random(3000) ** 8
+    hidden, *known = random.choice(3000, 3, replace=False)
+    values[[hidden, *known]] = -0.02, 0.15, 0.18
+    warm = 1.0 * (np.arange(3000) == np.array(known)[:, None])
+    found, _ = lowest_pairs(Operator(3000, lambda rows: rows * values), warm)
+    assert found[:2] == pytest.approx([-0.02, 0.15], rel=0.05)
