@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from attrs import frozen
+from scipy import linalg
 
 from contsym.arrays import Array
 
@@ -92,7 +93,7 @@ def lowest_pairs(
     basis, images = _scouted(operator, basis, operator.apply(basis), noise[0])
     least_sweeps = 0 if is_warm else 3
     for sweep in range(_MAX_SWEEPS):
-        ritz, columns = np.linalg.eig(basis @ images.T)
+        ritz, duals, columns = linalg.eig(basis @ images.T, left=True)
         order = np.argsort(ritz.real, kind="stable")
         values, mixes = ritz.real[order], real_rows(ritz, columns)[order]
         mixes /= np.linalg.norm(mixes, axis=1, keepdims=True)
@@ -103,6 +104,8 @@ def lowest_pairs(
         tolerance = np.where(sizes <= sizes.min(), 3e-2, 0.3) * np.minimum(sizes, 0.3)
         # Near a defective eigenvalue a residual r allows an error of a root of r, and a false sign.
         tolerance *= np.where(values[:wanted] < 0, 1e-3, 1.0)
+        # A value's error is its residual times its condition number.
+        tolerance *= np.clip(3 * abs(np.vecdot(duals.T, columns.T))[order][:wanted], 1e-3, 1.0)
         tolerance += np.minimum(2 * abs(ritz.imag[order][:wanted]), 1e-5) + 1e-12
         rough = (np.linalg.norm(residuals, axis=1) > tolerance) | (sweep < least_sweeps)
         if not rough.any():
