@@ -24,7 +24,8 @@ from contsym.problems.fast_form import ALL, FastForm, LogForm
 from contsym.problems.groups import Group
 
 _SAMPLE = 10_000
-_DEEP = 30.0
+# Below this, entries of θ hardly touch q, and may change this much faster.
+_DEEP, _DEEP_PACE = 30.0, 4.0
 
 
 class ThetaChart(FaceChart):
@@ -57,7 +58,7 @@ class ThetaChart(FaceChart):
             depths = np.maximum(theta - _DEEP, 0.0)
             squares = np.square(depths)
             together = np.minimum(squares.sum(axis=1, keepdims=True), self.rank * squares)
-            theta += np.sqrt(together) - depths
+            theta += _DEEP_PACE * np.sqrt(together) - depths
         return sizes
 
     @cached_property
