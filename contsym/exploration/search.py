@@ -75,8 +75,10 @@ class Search:
         return run.energies(beta).F if run else -np.inf
 
     def _polish(self, summit: Summit, beta: float) -> bool:
-        for _ in range(3):
-            summit = self.problem.ascend(summit.state, beta) or summit
+        random = self._random(beta)
+        for is_retry in (False, True, True):
+            state = self.problem.dislodged(summit.state, beta, random) if is_retry else summit.state
+            summit = self.problem.ascend(state, beta) or summit
             found: Any = self.problem.settle(summit.state, beta)
             if found is not None and found.chart.index(found.point.counts) == 0:
                 if self._beats_the_known(found):

@@ -154,6 +154,10 @@ class Problem(ABC):
     def ascend(self, state: Array, beta: float) -> Summit | None:
         return None
 
+    def dislodged(self, state: Array, beta: float, random: np.random.Generator) -> Array:
+        """A higher state, where `ascend` has come to rest on too flat a slope or saddle."""
+        return state
+
     def canonical(self, chart: Any, point: Point) -> Departure | None:
         """A solution that Newton's method found on `chart`, on the chart of its true isotropy."""
         return Departure(chart, point)

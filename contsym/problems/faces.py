@@ -28,6 +28,7 @@ TOUCHING = 1e-9
 # they end.
 _OFFSET = 1e-6
 _MOST_CANDIDATES = 1000
+_MOST_RELAXATIONS = 120
 # An ascent does not resolve entries below this.
 _ROUGH_DEPTH = -200.0
 
@@ -125,8 +126,11 @@ class FaceChart(GroupChart):
     def relaxed(self, y: Array, entries: Array) -> Array:
         """Objects that are lost together settle at depths in fixed ratios; y with those found."""
         y = y.copy()
-        for _ in range(12):
-            self.rows(y)[entries] -= self.linearize(y).residual.reshape(self.shape)[entries]
+        for _ in range(_MOST_RELAXATIONS):
+            excess = self.linearize(y).residual.reshape(self.shape)[entries]
+            if not np.ptp(excess / self.rows(y)[entries]) > 1e-4:
+                break
+            self.rows(y)[entries] -= 0.8 * excess  # a full step can cycle
         return y
 
     def touching(self, y: Array) -> Array:

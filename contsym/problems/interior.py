@@ -24,6 +24,8 @@ from contsym.problems.fast_form import ALL, FastForm, LogForm
 from contsym.problems.groups import Group
 
 _SAMPLE = 10_000
+# Entries of q beyond which the history that L-BFGS keeps takes too much memory.
+_MOST_REMEMBERED = 1_000_000
 # Below this, entries of θ hardly touch q, and may change this much faster.
 _DEEP, _DEEP_PACE = 30.0, 4.0
 
@@ -221,6 +223,31 @@ class FastProblem(ClusteringProblem):
 
         theta = form.theta(form.moments(np.exp(self.normalised(starts).clip(-300.0))), beta)
         return form.logits(climb(evaluate, theta, cycles, tolerance)[0])
+
+    def dislodged(self, state: Array, beta: float, random: np.random.Generator) -> Array:
+        """By L-BFGS, which copes with many slow directions at once."""
+        from scipy.optimize import minimize
+
+        if state.size > _MOST_REMEMBERED:
+            return state
+        start, weights = state + 0.05 * self.noise(len(state), random), self.form.weights
+        # In these units the entropy has the same curvature in every entry.
+        scale = np.sqrt(weights * (np.exp(state) + 1e-3 / len(state)))
+
+        def moved(change: Array) -> Array:
+            return self.normalised(start + change.reshape(state.shape) / scale)
+
+        def loss(change: Array) -> tuple[float, Array]:
+            log_q = moved(change)
+            value, _, logits = self.evaluate(log_q, beta)
+            q, pull = np.exp(log_q), logits - log_q
+            gradient = weights * q * (pull - (q * pull).sum(axis=0)) / scale
+            return -float(value) * self.nats_per_unit, -gradient.ravel()
+
+        calls = int(np.clip(1e9 / (len(state) * self.work), 50, 1500))
+        options = {"maxfun": calls, "ftol": 0.0, "gtol": 0.0}
+        found = minimize(loss, np.zeros(state.size), jac=True, method="L-BFGS-B", options=options)
+        return moved(found.x) if np.isfinite(found.fun) else state
 
     def noise(self, rows: int, random: np.random.Generator) -> Array:
         """The pull of single objects: noise that differs between like objects averages out."""

@@ -56,6 +56,15 @@ def test_where_objects_change_sides_there_are_folds_and_no_branch_points():
     assert "fold" in kinds and "branch-point" not in kinds
 
 
+def test_the_optimum_is_found_among_flat_saddles():
+    table = blurred_table(419, 154, 63)
+    diagram = traced("id", table, 7, 1.05, explore="best", search=False)
+    assert [str(t.after) for t in diagram.transitions] == ["S6×S1", "S5×S2", "S4×S3"]
+    best = diagram.best(1.042)
+    assert_agrees_with_dense(dense.TableCost(table), best)
+    assert best.index == 0
+
+
 @pytest.mark.parametrize("name", ["da", "da-mass"])
 def test_objects_in_parts_give_the_diagram_of_all_at_once(monkeypatch, name):
     settings = name, random_points(0, 5000), 3, 0.3
