@@ -98,7 +98,8 @@ class Curve:
     def node_beside(self, k: int) -> int | None:
         """The node at station k, or at a neighbour so near that round-off decides their order."""
         here = self.stations[k]
-        for station in (here, *self.stations[max(k - 1, 0) : k + 2]):
+        beside = self.stations[max(k - 1, 0) : k + 2]
+        for station in (here, *sorted(beside, key=lambda other: abs(other.y - here.y).max())):
             if station.node is not None and np.allclose(station.y, here.y, 1e-5, 1e-5):
                 return station.node
         return None

@@ -132,7 +132,8 @@ class Envelope:
             return None
         if self.atlas.nodes[node].kind in ("boundary", "link"):
             for other in self.runs:
-                if other.nodes[-1 - end] == node:
+                goes_further = other.high > run.high if end else other.low < run.low
+                if other.nodes[-1 - end] == node and goes_further:
                     return self._stable_until(other, end)
         return float(run.betas[end])
 

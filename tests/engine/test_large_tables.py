@@ -56,6 +56,13 @@ def test_where_objects_change_sides_there_are_folds_and_no_branch_points():
     assert "fold" in kinds and "branch-point" not in kinds
 
 
+def test_a_range_that_ends_exactly_at_a_corner():
+    diagram = traced("ib", count_table(24, 35, 90), 4, 4.5, explore="best")
+    assert any(p.kind == "boundary" and p.beta == pytest.approx(4.5) for p in diagram.points)
+    (jump,) = (t for t in diagram.transitions if t.order == 1)
+    assert jump.hysteresis[1] is None
+
+
 def test_the_optimum_is_found_among_flat_saddles():
     table = blurred_table(419, 154, 63)
     diagram = traced("id", table, 7, 1.05, explore="best", search=False)
