@@ -165,7 +165,8 @@ class Diagram:
     def envelope(self) -> Envelope:
         if not self.problem.has_objective:
             raise InputError(f"{self.problem.name} is a vector field with no F to maximise")
-        return Envelope(self.atlas, [r for curve in self.atlas.curves for r in stable_runs(curve)])
+        runs = [run for curve in self.atlas.curves for run in stable_runs(curve)]
+        return Envelope(self.atlas, runs, self.beta_max)
 
     @cached_property
     def transitions(self) -> list[Transition]:

@@ -46,10 +46,13 @@ class Transition:
 
 
 class Envelope:
-    """The upper envelope of F over the stable runs. Interpolation shortlists, solving decides."""
+    """The upper envelope of F over the stable runs. Interpolation shortlists, solving decides.
 
-    def __init__(self, atlas: Atlas, runs: list[Run]) -> None:
-        self.atlas, self.runs = atlas, runs
+    It ends at `beta_max`: a branch's first point can lie beyond, where it has no rivals.
+    """
+
+    def __init__(self, atlas: Atlas, runs: list[Run], beta_max: float = np.inf) -> None:
+        self.atlas, self.runs, self.beta_max = atlas, runs, beta_max
 
     def bounds(self, betas: Array) -> tuple[Array, Array]:
         """Lower and upper estimates of the best known F."""
@@ -72,7 +75,7 @@ class Envelope:
     def pieces(self) -> list[Piece]:
         if not self.runs:
             return []
-        grid = np.unique(np.concatenate([run.betas for run in self.runs]))
+        grid = np.unique(np.concatenate([run.betas for run in self.runs]).clip(max=self.beta_max))
         grid = np.union1d(grid, 0.5 * (grid[1:] + grid[:-1]))
         covers = np.array([(run.low <= grid[:-1]) & (grid[1:] <= run.high) for run in self.runs])
         values, errors = np.array([run.estimate(grid) for run in self.runs]).transpose(1, 0, 2)

@@ -46,7 +46,7 @@ class Explorer:
         self.bounds = settings.beta_start, settings.beta_max
         self.on_progress = on_progress or (lambda _: None)
         self.on_safe_point: Callable[[], None] = lambda: None
-        self.workers, self.optimum = Workers(problem, executor), Optimum(atlas)
+        self.workers, self.optimum = Workers(problem, executor), Optimum(atlas, settings.beta_max)
         self.branches = Branches(atlas, self.bounds, self.optimum, self._discovered)
         self.search = Search(problem, settings, self.optimum, self._adopt, self._pause)
         self.queue: list[tuple[bool, int, float, int]] = []

@@ -14,8 +14,8 @@ from contsym.problems.base import ProblemChart
 class Optimum:
     """The envelope of an atlas that is still growing."""
 
-    def __init__(self, atlas: Atlas) -> None:
-        self.atlas = atlas
+    def __init__(self, atlas: Atlas, beta_max: float) -> None:
+        self.atlas, self.beta_max = atlas, beta_max
         self._runs: dict[Curve, tuple[list[Station], list[Run]]] = {}
         self._envelope = Envelope(atlas, [])
 
@@ -25,7 +25,8 @@ class Optimum:
         for curve in changed:
             self._runs[curve] = curve.stations, stable_runs(curve)
         if changed:
-            self._envelope = Envelope(self.atlas, [r for _, rs in self._runs.values() for r in rs])
+            runs = [run for _, own in self._runs.values() for run in own]
+            self._envelope = Envelope(self.atlas, runs, self.beta_max)
         return self._envelope
 
     def leads(self, chart: ProblemChart, y: np.ndarray) -> bool:

@@ -82,3 +82,13 @@ def test_bounds_in_place_of_solves_give_the_same_optimum(monkeypatch, name):
             assert low <= run.energies(beta).F <= high
     monkeypatch.setattr("contsym.diagram.run.DEAR", 0)
     assert expected and traced(name, table, 4, 30, explore="best").transitions == expected
+
+
+@explorations
+@pytest.mark.parametrize("beta_max", [5.0, 5.000002])
+def test_a_poorer_branch_that_starts_at_the_end_of_the_range_is_not_best(explore, beta_max):
+    rows = ["11101", "02204", "22021", "33110", "02200", "12122"]
+    table = np.array([list(map(float, row)) for row in rows])  # it has a corner at β = 5
+    diagram = traced("ib", table, 2, beta_max, explore=explore)
+    polished = Iteration(table, homogeneous=True).best_polished_partition(2, beta_max)
+    assert diagram.best(beta_max).F == pytest.approx(polished, abs=1e-9)
